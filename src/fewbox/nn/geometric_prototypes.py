@@ -4,6 +4,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import normalize
 
+from fewbox import ops
 from fewbox.nn.attention import CrossAttention
 from fewbox.nn.bank import PrototypeBank
 from fewbox.nn.refining import Refined, Seeds
@@ -40,9 +41,12 @@ class GeometricPrototypes(nn.Module):
     def _move_bank(self, features: Tensor, seeds: Seeds, prototypes: Tensor) -> None:
         assert seeds.truth is not None and seeds.owners is not None
         if self.assignment == "capped":
-            sample = normalize(features.float(), dim=-1)
-            classes = seeds.truth.classes.gather(1, seeds.owners.clamp(min=0))
-            weights = assign_capped((sample @ prototypes.T).float(), seeds.owners >= 0, classes)
+            foreground, classes = seeds.owners >= 0, seeds.truth.classes
+            chosen, members = first_of_each_class(
+                foreground, classes.gather(1, seeds.owners.clamp(min=0)), classes.shape[1]
+            )
+            sample = normalize(ops.gather(features, chosen).float(), dim=-1)
+            weights = assign_capped((sample @ prototypes.T).float(), members, foreground.sum(1))
             self.bank.update(sample.flatten(0, 1), weights.flatten(0, 1))
             return
         sample = normalize(features[:, :SEEDS_PER_UPDATE].flatten(0, 1), dim=-1)
@@ -69,14 +73,20 @@ def assign_soft(similarity: Tensor, members: Tensor) -> Tensor:
     return (similarity.float() / SOFT_TEMPERATURE).softmax(1) * members[:, None]
 
 
-def assign_capped(similarity: Tensor, foreground: Tensor, classes: Tensor) -> Tensor:
-    """(B, S, K) weights: a scene's first few seeds of each class go to their best prototype that has room.
+def first_of_each_class(foreground: Tensor, classes: Tensor, class_count: int) -> tuple[Tensor, Tensor]:
+    """The (B, n) indices of a scene's first few foreground seeds of each class, and which are not padding."""
+    first = foreground & (_rank_among_equals(classes.masked_fill(~foreground, -(2**20))) < SEEDS_PER_CLASS)
+    members, chosen = first.sort(descending=True, stable=True)
+    return chosen[:, : SEEDS_PER_CLASS * class_count], members[:, : SEEDS_PER_CLASS * class_count]
+
+
+def assign_capped(similarity: Tensor, members: Tensor, foreground_counts: Tensor) -> Tensor:
+    """(B, n, K) weights: each of the (B, n) `members` goes to its best prototype that has room.
 
     The released code walks the seeds one by one. Here all seeds apply at once, the earliest win, and the
     rest try their next choice, so that a GPU never waits for the host.
     """
-    places = foreground.sum(1)[:, None, None] // similarity.shape[-1] + 1
-    waiting = foreground & (_rank_among_equals(classes.masked_fill(~foreground, -(2**20))) < SEEDS_PER_CLASS)
+    places, waiting = foreground_counts[:, None, None] // similarity.shape[-1] + 1, members.clone()
     weights = torch.zeros_like(similarity)
     for _ in range(CAPPED_ROUNDS):
         room = places - weights.sum(1, keepdim=True)
