@@ -20,6 +20,17 @@ def pick_device(name: str | torch.device = "auto") -> torch.device:
         raise FewboxError(f"cannot use the device {str(name)!r}: {str(error).splitlines()[0]}") from error
 
 
+def multiplies_bfloat16(device: torch.device) -> bool:
+    """Whether it has instructions for that. Where it has none, bfloat16 is far slower than float32."""
+    if device.type == "cuda":
+        return torch.cuda.get_device_capability(device) >= (8, 0)
+    return (
+        device.type == "cpu"
+        and torch.backends.mkldnn.is_available()
+        and torch.cpu._is_avx512_bf16_supported()
+    )
+
+
 @cache
 def keep_freed_memory(of_any_size: bool = False) -> None:
     """Stop glibc from handing each step's tensors back to the system, only to fault them in again."""

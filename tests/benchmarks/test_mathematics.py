@@ -11,9 +11,15 @@ from torch.nn.functional import normalize
 
 from fewbox import ops
 from fewbox.nn import class_vae, geometric_vae
-from fewbox.nn.attention import CrossAttention
+from fewbox.nn.attention import CrossAttention, attend
 from fewbox.nn.bank import PrototypeBank
-from fewbox.nn.geometric_prototypes import GeometricPrototypes, assign_capped, assign_hard, assign_soft
+from fewbox.nn.geometric_prototypes import (
+    GeometricPrototypes,
+    assign_capped,
+    assign_hard,
+    assign_soft,
+    first_of_each_class,
+)
 from fewbox.nn.refining import ReleasedAttention, Seeds
 from fewbox.nn.support_tokens import SupportTokens, instance_features
 from fewbox.nn.truth import Match, Truth
@@ -75,7 +81,10 @@ def test_hard_and_soft_assignment():
 def test_capped_assignment_keeps_the_released_limits():
     similarity = torch.rand(2, 300, 40) + torch.linspace(0, 0.3, 40)
     foreground, classes = torch.rand(2, 300) < torch.tensor([[0.2], [0.9]]), torch.randint(0, 3, (2, 300))
-    for scene, weights in enumerate(assign_capped(similarity, foreground, classes)):
+    chosen, members = first_of_each_class(foreground, classes, 4)
+    assigned = assign_capped(ops.gather(similarity, chosen), members, foreground.sum(1))
+    for scene, some in enumerate(assigned):
+        weights = torch.zeros(300, 40).index_copy(0, chosen[scene], some)
         firsts = [torch.where(foreground[scene] & (classes[scene] == name))[0][:10] for name in range(3)]
         used = torch.cat(firsts).sort().values
         assert torch.equal(torch.where(weights.sum(1) == 1)[0], used)
@@ -99,6 +108,14 @@ def reference_attention(ours):
 def test_attention_equals_pytorchs(heads):
     ours, features, bank = CrossAttention(16, 16, heads), torch.randn(2, 9, 16), torch.randn(1, 5, 16)
     torch.testing.assert_close(ours(features, bank), features + reference_attention(ours)(features, bank))
+
+
+@pytest.mark.parametrize("masked", [False, True])
+def test_attention_in_bfloat16_is_close_to_float32(masked):
+    query, key, value = (part.bfloat16() for part in torch.randn(3, 2, 4, 9, 16))
+    mask = (torch.arange(9) % 3 > 0).expand(2, 1, 1, 9) if masked else None
+    exact = attend(query.float(), key.float(), value.float(), mask)
+    torch.testing.assert_close(attend(query, key, value, mask).float(), exact, atol=0.03, rtol=0.02)
 
 
 def test_the_released_block_normalises_the_sum():

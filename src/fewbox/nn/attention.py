@@ -1,5 +1,6 @@
 """Attention from features to prototypes."""
 
+import torch
 from torch import Tensor, nn
 from torch.nn.functional import scaled_dot_product_attention
 
@@ -22,5 +23,14 @@ class CrossAttention(nn.Module):
             for part in (self.query(features), key, value)
         )
         mask = None if present is None else present[:, None, None]
-        mixed = scaled_dot_product_attention(query, key, value, mask)
-        return features + self.out(mixed.transpose(1, 2).flatten(2))
+        return features + self.out(attend(query, key, value, mask).transpose(1, 2).flatten(2))
+
+
+def attend(query: Tensor, key: Tensor, value: Tensor, mask: Tensor | None = None) -> Tensor:
+    """PyTorch's fused attention, except in bfloat16 on a CPU, where it takes twice as long as its parts."""
+    if not (query.is_cpu and query.dtype == torch.bfloat16):
+        return scaled_dot_product_attention(query, key, value, mask)
+    logits = query @ (key * query.shape[-1] ** -0.5).mT
+    if mask is not None:
+        logits += torch.where(mask, 0, -torch.inf).to(logits.dtype)
+    return logits.softmax(-1) @ value

@@ -4,6 +4,7 @@ import json
 import math
 import time
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -15,7 +16,7 @@ from torch.optim import Optimizer
 from torch.utils.data import DataLoader, Dataset
 
 from fewbox.atomic import check_writable
-from fewbox.devices import keep_freed_memory
+from fewbox.devices import keep_freed_memory, multiplies_bfloat16
 from fewbox.errors import FewboxError
 from fewbox.progress import Progress, silent
 from fewbox.training.checkpoints import Checkpoint
@@ -85,7 +86,7 @@ def train(stage: Stage, run: Run) -> list[dict[str, float]]:
             _seed(run, done * ranks + rank)
             statistics.remember()
             objective.zero_grad()
-            with torch.autocast("cuda", torch.bfloat16, enabled=_has_bfloat16(run.device)):
+            with _fastest_precision(run.device):
                 losses = shared(batch.to(run.device))
             values = torch.stack([loss.float() for loss in losses.values()])
             values.sum().backward()
@@ -126,8 +127,8 @@ def _seed(run: Run, number: int) -> None:
         torch.cuda.manual_seed(seed)
 
 
-def _has_bfloat16(device: torch.device) -> bool:
-    return device.type == "cuda" and torch.cuda.get_device_capability(device) >= (8, 0)
+def _fastest_precision(device: torch.device) -> AbstractContextManager[Any]:
+    return torch.autocast(device.type, torch.bfloat16) if multiplies_bfloat16(device) else nullcontext()
 
 
 def _all_finite(value: Tensor) -> bool:

@@ -8,6 +8,8 @@ import torch
 from torch import Tensor, nn
 from torch.optim import AdamW, Optimizer
 
+from fewbox.devices import multiplies_bfloat16
+
 WARM_SHARE = 0.04
 NARROWEST_MATRIX = 24  # narrower ones are inputs and outputs, whose rows should not be evened out
 
@@ -67,7 +69,7 @@ def _wide(matrix: Tensor) -> Tensor:
 def orthogonalise(matrices: Tensor) -> Tensor:
     """(n, rows, columns) with all but tiny singular values brought near 1, by Newton-Schulz steps."""
     x = matrices / matrices.norm(dim=(1, 2), keepdim=True).clamp(min=1e-12)
-    x = x.bfloat16() if x.is_cuda else x
+    x = x.bfloat16() if multiplies_bfloat16(x.device) else x
     for _ in range(5):
         gram = x @ x.mT
         x = torch.baddbmm(x, torch.baddbmm(gram, gram, gram, beta=-4.775, alpha=2.0315), x, beta=3.4445)

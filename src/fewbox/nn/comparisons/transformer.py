@@ -2,9 +2,9 @@
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import scaled_dot_product_attention
 
 from fewbox import ops
+from fewbox.nn.attention import attend
 from fewbox.nn.refining import Seeds
 from fewbox.nn.voting import Proposals, Voting
 
@@ -41,7 +41,7 @@ class Attention(nn.Module):
 
     def forward(self, queries: Tensor, keys: Tensor, values: Tensor) -> Tensor:
         parts = self.query(queries), self.key(keys), self.value(values)
-        mixed = scaled_dot_product_attention(*(x.unflatten(-1, (HEADS, -1)).transpose(1, 2) for x in parts))
+        mixed = attend(*(x.unflatten(-1, (HEADS, -1)).transpose(1, 2) for x in parts))
         return self.out(mixed.transpose(1, 2).flatten(2))
 
 
