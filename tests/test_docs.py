@@ -1,11 +1,18 @@
-"""The manual's `sh` and `python` examples run as written, and its links lead somewhere."""
+"""The manual's `sh` and `python` examples run, and its links lead somewhere.
+
+A `text` block is one that installs, serves, runs for hours or needs other people's data. Its commands, and
+those quoted in the prose, must at least have real options.
+"""
 
 import re
 import shlex
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
+import numpy as np
 import pytest
+import trimesh
+import typer
 
 import fewbox.teaching
 from fewbox.cli import app
@@ -20,6 +27,14 @@ def blocks(page, language):
     return re.findall(rf"^```{language}\n(.*?)^```", page.read_text("utf-8"), re.M | re.S)
 
 
+def code_of(page):
+    return "\n".join(re.findall(r"```.*?```|`[^`]+`", page.read_text("utf-8"), re.S))
+
+
+def by_name(page):
+    return page.name
+
+
 @pytest.fixture
 def users_folder(tmp_path, monkeypatch, block_scene):
     @dataclass(frozen=True)
@@ -28,33 +43,54 @@ def users_folder(tmp_path, monkeypatch, block_scene):
 
     monkeypatch.setattr(fewbox.teaching, "Recipe", Brief)
     monkeypatch.chdir(tmp_path)
-    scene = block_scene(0)
-    for path in ("labelled/room.ply", "scans/room.ply", "room.ply"):
+    labelled = {"labelled/room.ply": block_scene(0), "scans/room.ply": block_scene(0)}
+    labelled |= {f"scans/{n}.ply": block_scene(n) for n in range(5)}
+    for path, scene in labelled.items():
+        boxes = replace(scene.boxes, labels=np.array(["sofa", "bed"], object))
         write_ply(tmp_path / path, scene.points)
-    write_labels(tmp_path / "labelled/room.json", Labels(scene.boxes[:1]))
+        write_labels(
+            (tmp_path / path).with_suffix(".json"), Labels(boxes[:1] if "labelled" in path else boxes)
+        )
+    write_ply(tmp_path / "room.ply", block_scene(0).points)
+    (tmp_path / "my-models").mkdir()
+    trimesh.creation.box((1200, 1500, 800)).export(tmp_path / "my-models/fume_hood.obj")
     return tmp_path
 
 
-@pytest.mark.parametrize(
-    ("name", "made"),
-    [
-        ("README.md", "found/room.json"),
-        ("docs/teaching.md", "found/room.json"),
-        ("docs/api.md", "mine.safetensors"),
-        ("docs/training.md", "run/model.safetensors"),
-    ],
-)
-def test_examples_run(users_folder, name, made):
-    for line in "".join(blocks(ROOT / name, "sh")).splitlines():
-        program, *arguments = shlex.split(re.sub(r"--scenes \d+", "--scenes 4", line), comments=True)
+MADE = {
+    "README.md": "found/room.json",
+    "api.md": "mine.safetensors",
+    "benchmarks.md": "runs/pvae-4.md",
+    "comparisons.md": "run/model.safetensors",
+    "formats.md": "project/labels/room.json",
+    "methods.md": "figures/tsne.png",
+    "simulator.md": "hoods/simulated-0-00003.json",
+    "teaching.md": "found/room.json",
+    "training.md": "run/model.safetensors",
+}
+BRIEFLY = {"benchmark": "--batch 2 --seeds 1 --frames 60", "train": "--batch 2"}
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "(?:sh|python)")], ids=by_name)
+def test_examples_run(users_folder, page):
+    for line in "".join(blocks(page, "sh")).splitlines():
+        program, command, *arguments = shlex.split(re.sub(r"--scenes \d+", "--scenes 4", line), comments=True)
         assert program == "fewbox"
-        assert not app(arguments, standalone_mode=False)
-    for code in blocks(ROOT / name, "python"):
+        assert not app([command, *arguments, *BRIEFLY.get(command, "").split()], standalone_mode=False)
+    for code in blocks(page, "python"):
         exec(code, {})
-    assert (users_folder / made).exists()
+    assert (users_folder / MADE[page.name]).exists()
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES, ids=by_name)
+def test_every_command_that_is_mentioned_has_its_options(page):
+    commands = typer.main.get_command(app).commands
+    for name, rest in re.findall(r"(?:^ *|`|-m )fewbox ([a-z]+)([^`#\n]*)", code_of(page), re.M):
+        options = {option for parameter in commands[name].params for option in parameter.opts}
+        assert set(re.findall(r"--[a-z-]+", rest)) <= options
+
+
+@pytest.mark.parametrize("page", PAGES, ids=by_name)
 def test_links_lead_somewhere(page):
     for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
         path = page.parent / target if target else page
