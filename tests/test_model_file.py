@@ -1,4 +1,6 @@
 import json
+import lzma
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -29,6 +31,20 @@ def test_the_bundled_model_is_small_and_describes_itself():
     assert int(metadata["format_version"]) == FORMAT_VERSION
     furniture = "bed table sofa chair toilet desk dresser night_stand bookshelf bathtub"
     assert set(furniture.split()) <= set(lesson["shown"])
+
+
+def test_a_taught_model_of_format_1_opens_whole(tmp_path):
+    # Its weights repeat a short pattern, so that it packs small.
+    packed, path = Path(__file__).with_name("model_format_1.safetensors.xz"), tmp_path / "old.safetensors"
+    path.write_bytes(lzma.decompress(packed.read_bytes()))
+    lessons, stored = Detector.load(path, "cpu").lessons, load_file(path)
+    assert [(one.classes, one.shown, one.scale, one.extent) for one in lessons] == [
+        (("bed", "chair", "crate"), ("bed", "chair"), 1, "whole"),
+        (("Kühlbox", "crate"), ("Kühlbox",), 4.5, "visible"),
+    ]
+    loaded = {f"{n}/{k}": v for n, one in enumerate(lessons) for k, v in one.network.state_dict().items()}
+    assert set(stored) < set(loaded)  # the second lesson borrows most of the first
+    assert all(torch.equal(value, stored.get(k, stored[f"0{k[1:]}"])) for k, value in loaded.items())
 
 
 def test_a_model_from_a_newer_version_says_so(tmp_path):
