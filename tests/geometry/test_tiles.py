@@ -1,4 +1,5 @@
 import time
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -69,7 +70,8 @@ def test_every_object_lies_whole_in_a_tile_that_owns_it_and_is_found_once(seed):
 
     found = []
     for tile in tiles:
-        boxes = tile.boxes_to_tile(truth)
+        center = (truth.center - tile.origin) @ yaw_rotation(tile.heading)
+        boxes = replace(truth, center=center, yaw=truth.yaw - tile.heading)
         corners = boxes.corners[:, :, :2]
         whole = ((corners > tile.points[:, :2].min(0)) & (corners < tile.points[:, :2].max(0))).all((1, 2))
         assert whole[tile.owns(boxes.center)].all()

@@ -45,10 +45,6 @@ class Tile:
     heading: float  # the direction of the tile's x axis in the scan
     region: np.ndarray  # (2, 3) low and high corners, in the tile, of the centres that it answers for
 
-    def boxes_to_tile(self, boxes: Boxes) -> Boxes:
-        center = (boxes.center - self.origin) @ yaw_rotation(self.heading)
-        return replace(boxes, center=center, yaw=boxes.yaw - self.heading)
-
     def boxes_from_tile(self, boxes: Boxes) -> Boxes:
         center = boxes.center @ yaw_rotation(self.heading).T + self.origin
         return replace(boxes, center=center, yaw=(boxes.yaw + self.heading + np.pi / 2) % np.pi - np.pi / 2)

@@ -27,7 +27,7 @@ logging.getLogger("trimesh").addHandler(logging.NullHandler())
 
 
 def read(path: Path, vertices: bool) -> Scan:
-    points, colors, faces = _load(path)
+    points, colors, faces = load_mesh(path)
     if vertices or not len(faces):
         scan = collect([(points, colors)])
     else:
@@ -38,7 +38,7 @@ def read(path: Path, vertices: bool) -> Scan:
     return replace(scan, up="y", units="m") if path.suffix.lower() in (".glb", ".gltf") else scan
 
 
-def _load(path: Path) -> tuple[np.ndarray, np.ndarray | None, np.ndarray]:
+def load_mesh(path: Path) -> tuple[np.ndarray, np.ndarray | None, np.ndarray]:
     """(V, 3) vertices, their colours, and (F, 3) faces of all the file's parts, each moved to its place."""
     kind = path.suffix.lower()[1:]
     if path.stat().st_size > LARGEST_MESH:
