@@ -12,7 +12,6 @@ from fewbox.geometry.scene import Scene
 from fewbox.geometry.tiles import MERGE_IOU, prepare_points
 from fewbox.lesson import Lesson
 from fewbox.nn.guesses import Guesses
-from fewbox.thresholds import AP_MIN_SCORE
 from fewbox.training.batches import Sample, collate
 
 
@@ -45,9 +44,9 @@ def plain_view(scene: Scene, lesson: Lesson, rng: np.random.Generator) -> tuple[
 
 
 def _named(guesses: Guesses, lesson: Lesson) -> Boxes:
-    """Every box once for each class. VoteNet's own post-processing ends there, with no least score."""
+    """Every box once for each class. As in VoteNet, there is no least score: novel classes score low."""
     published = lesson.network.settings.head == "published"
-    box, column = np.nonzero(guesses.scores >= (0 if published else AP_MIN_SCORE))
+    box, column = np.nonzero(guesses.scores)
     found = Boxes.from_rows(
         guesses.boxes[box], np.array(lesson.classes, object)[column], guesses.scores[box, column]
     )
