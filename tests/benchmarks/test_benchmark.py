@@ -10,6 +10,7 @@ from typer.testing import CliRunner
 from fewbox import Detector, FewboxError
 from fewbox.benchmarks import trial
 from fewbox.benchmarks.data import BenchmarkFolder
+from fewbox.benchmarks.fs_sim import FRAMES
 from fewbox.benchmarks.locate import find_data
 from fewbox.benchmarks.methods import parse_method
 from fewbox.benchmarks.published import PRINTED
@@ -136,7 +137,12 @@ def test_validation_neither_trains_on_its_scans_nor_reads_the_test_set(prepared,
     job = trial.Trial(
         "votenet", "fs-sunrgbd", 1, 0, trial.Options(validate=True), data / "train", tmp_path
     ).job()
-    assert {entry.scan for entry in job.scenes.entries} == set(range(18)) - {0, 6, 12}
+    assert {entry.scan for entry in job.scenes.entries} == set(range(18)) - {0, 7, 14}
+
+
+def test_validation_frames_of_fs_sim_feature_every_class_alike():
+    featured = np.arange(0, FRAMES, trial.HELD_OUT_EVERY) % len(SUNRGBD_CLASSES)
+    assert np.ptp(np.bincount(featured, minlength=len(SUNRGBD_CLASSES))) <= 1
 
 
 def test_the_report_has_means_spreads_published_figures_and_a_mark_for_unconverged_runs():

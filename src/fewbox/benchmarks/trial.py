@@ -27,7 +27,8 @@ from fewbox.progress import Progress, silent
 from fewbox.training.loop import Run
 from fewbox.training.run import save_result
 
-HELD_OUT_EVERY = 6  # training scans, of which one is for validation
+# One training scan in this many is for validation. It shares no factor with FS-Sim's cycle of ten classes.
+HELD_OUT_EVERY = 7
 SCORED_AT_ONCE = {"cpu": 4, "cuda": 32}
 
 
