@@ -10,7 +10,7 @@ from fewbox import ops
 from fewbox.nn.box_coding import decode_boxes
 
 LOWEST_QUALITY = 0.005
-AGREEING_IOU = 0.4  # proposals that overlap this much are taken for one object
+AGREEING_IOU = 0.55  # proposals that overlap this much are taken for one object
 
 
 class Guesses(NamedTuple):
