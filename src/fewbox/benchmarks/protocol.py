@@ -1,6 +1,6 @@
 """How long, how fast and on what input a method trains: the part that all methods of a table share."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from fewbox.nn.settings import NetworkSettings
@@ -28,8 +28,8 @@ def find_protocol(source: str, backbone: str, shots: int, split: str = "") -> Pr
     """For data from `source`: scannet, sunrgbd, sim, or a user's folder."""
     copies = 5 if shots == 1 else 2
     if source == "sim":
-        optimiser: Literal["adamw", "muon"] = "muon" if backbone == "compact" else "adamw"
-        return Protocol(16, 16, 3e-3, optimiser, copies=50 // shots, second_stage=0.05, second_batch=16)
+        protocol = Protocol(16, 16, 3e-3, copies=50 // shots, second_stage=0.05, second_batch=16)
+        return replace(protocol, rate=1e-2, optimiser="muon") if backbone == "compact" else protocol
     if source == "folder":
         return Protocol(32, 8, 3e-3, drops=(2 / 3, 8 / 9) if backbone == "pointnet2" else (), copies=copies)
     if backbone == "compact":
