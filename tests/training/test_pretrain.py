@@ -1,6 +1,8 @@
 import pytest
+import torch
 
 from fewbox import Detector, FewboxError
+from fewbox.nn.class_prototypes import EMBEDDING_WIDTH, ClassPrototypes
 from fewbox.nn.settings import NetworkSettings
 from fewbox.simulate import HELD_OUT_KINDS, NAMED_KINDS, SimulationSettings
 from fewbox.training.loop import Run
@@ -20,3 +22,12 @@ def test_a_base_reports_the_named_kinds_and_can_be_trained_further(tmp_path):
     assert 0 < (new - old).abs().max() < 0.002
     with pytest.raises(FewboxError, match="other data or options"):
         pretrain(seats, NetworkSettings(), 2, 2, 1, Run(tmp_path / "further"))
+
+
+def test_of_two_like_kinds_the_commoner_takes_its_share_of_the_score():
+    classifier = ClassPrototypes(8, 3).eval()
+    classifier.set_classes(torch.ones(3, EMBEDDING_WIDTH), torch.tensor([80.0, 10, 10]), torch.zeros(3))
+    classifier.favour_common_classes()
+    embeddings = torch.full((1, 1, EMBEDDING_WIDTH), EMBEDDING_WIDTH**-0.5)
+    chances = classifier(embeddings, classifier.episode(embeddings, None)).softmax(-1)
+    assert chances.flatten().tolist() == pytest.approx([0.8, 0.1, 0.1, 0], abs=1e-3)

@@ -27,12 +27,25 @@ class Episode(NamedTuple):
 class ClassPrototypes(nn.Module):
     """Embeds proposals and scores them against one prototype a class, and against "none of these"."""
 
+    log_priors: Tensor  # (C,) added to the logits
+
     def __init__(self, width: int, class_count: int) -> None:
         super().__init__()
         self.project = nn.Sequential(Dense(width, width), Dense(width, EMBEDDING_WIDTH, relu=False))
         self.bank = PrototypeBank(class_count, EMBEDDING_WIDTH, MOMENTUM)
         self.log_sharpness = nn.Parameter(torch.tensor(math.log(12.0)))
         self.threshold = nn.Parameter(torch.tensor(0.4))  # the cosine at which "none" is as likely
+        self.register_buffer("log_priors", torch.zeros(class_count))
+
+    def set_classes(self, prototypes: Tensor, updates: Tensor, log_priors: Tensor) -> None:
+        self.bank.prototypes, self.bank.updates, self.log_priors = (
+            part.to(self.log_priors) for part in (prototypes, updates, log_priors)
+        )
+
+    def favour_common_classes(self) -> None:
+        """Episodes offer few rivals at a time. Among all of them, rare lookalikes would take too much."""
+        seen = self.bank.updates.clamp(min=1).log()
+        self.log_priors.copy_(seen - seen.median())
 
     def embed(self, features: Tensor) -> Tensor:
         return normalize(self.project(features).float(), dim=-1)
@@ -50,6 +63,7 @@ class ClassPrototypes(nn.Module):
         """(B, P, C + 1) logits; the last is "none of these"."""
         with torch.autocast(embeddings.device.type, enabled=False):
             logits = (embeddings @ episode.prototypes.mT - self.threshold) * self.log_sharpness.exp()
+            logits = logits + self.log_priors
         if episode.offered is not None:
             logits = logits.masked_fill(~episode.offered[:, None], -1e4)
         return nn.functional.pad(logits, (0, 1))

@@ -15,6 +15,7 @@ from fewbox.nn.network import Network
 from fewbox.teaching.plan import Topic
 
 MOST_REMEMBERED = 5.0  # the number of examples that an earlier prototype counts for
+NEW_LOG_PRIOR = 1.0  # the base's middling kind has 0, and its commonest nearly 3
 SAME_THING = 0.9  # a rival with this cosine to an example would halve that example's own score
 
 
@@ -58,14 +59,16 @@ def imprint(
     unheard_of = torch.cat([new[[topic.classes.index(name) for name in fresh]], embeddings[of_fresh]])
     twins = (old @ unheard_of.T >= twin).any(1) | (old @ embeddings.T >= SAME_THING).any(1)
     # A rival holds down every class. Where another class already wins the box, none is needed.
-    refused = [look for name, look in rejected if topic.classes[int((new @ look).argmax())] == name]
+    refused = [(name, look) for name, look in rejected if topic.classes[int((new @ look).argmax())] == name]
     rivals = [row for row, name in enumerate(parent.classes) if not twins[row] and name not in topic.classes]
     names = [*topic.classes, *(parent.classes[row] for row in rivals)]
+    priors = dict(zip(parent.classes, parent.network.classifier.log_priors.tolist(), strict=True))
+    priors |= dict.fromkeys(fresh, NEW_LOG_PRIOR)
+    log_priors = torch.tensor([priors[name] for name in (*names, *(name for name, _ in refused))])
     names += [f"rejected\n{len(names) + number}" for number in range(len(refused))]
 
     network = copy.deepcopy(parent.network)
-    prototypes = torch.cat([new, old[rivals], *(embedding[None] for embedding in refused)])
-    network.classifier.bank.prototypes = prototypes.to(bank.prototypes)
+    prototypes = torch.cat([new, old[rivals], *(look[None] for _, look in refused)])
     counts = torch.cat([counts, old_counts[rivals], torch.ones(len(refused))])
-    network.classifier.bank.updates = counts.to(bank.updates)
+    network.classifier.set_classes(prototypes, counts, log_priors)
     return Lesson(network, tuple(names), topic.classes, topic.scale)

@@ -50,6 +50,7 @@ def pretrain(
     first_weights = sum(float(one.detach().double().sum()) for one in network.parameters())
     options = simulation, network.settings, f"{first_weights:.4f}", batch, echoes, lanes, run.seed
     train(stage, replace(run, fingerprint=repr(options)))
+    network.classifier.favour_common_classes()
     return save_result(Lesson(network, kinds, tuple(kind for kind in NAMED_KINDS if kind in kinds)), run)
 
 
@@ -60,5 +61,5 @@ def _continued(base: Lesson, kinds: tuple[str, ...]) -> Network:
     network = copy.deepcopy(base.network)
     bank, known = network.classifier.bank, torch.tensor([kind in base.classes for kind in kinds])
     rows = [base.classes.index(kind) if kind in base.classes else 0 for kind in kinds]
-    bank.prototypes, bank.updates = bank.prototypes[rows], bank.updates[rows] * known
+    network.classifier.set_classes(bank.prototypes[rows], bank.updates[rows] * known, torch.zeros(len(kinds)))
     return network
