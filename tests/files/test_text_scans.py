@@ -45,6 +45,9 @@ SAME_POINTS = {
     "pandas": ",x,y,z\n" + each_row("{1},{0}"),
     "pandas without names": "0,1,2\n" + ROWS,
     "r": '"x","y","z"\n' + each_row('"{1}",{0}'),
+    "r with spaces": '"x" "y" "z"\n' + each_row('"{1}" {0}', ROWS.replace(",", " ")),
+    "r with tabs and no quotes": "x\ty\tz\n" + each_row("{1}\t{0}", ROWS.replace(",", "\t")),
+    "point numbers with gaps": each_row("{1}0{1},{0}"),
     "files joined": "x,y,z\n" + ROWS.replace("\n", "\nx,y,z\n", 1),
     "missing values": "x,y,z\nnan,1,1\n" + ROWS + "1,,1\n1,1,#N/A\n",
     "total and note": "id,x,y,z\n" + each_row("{1},{0}") + "Total,1243.75,-0.2,2.625\nChecked by hand,,,\n",
@@ -60,6 +63,10 @@ REFUSED = {
     "word in the first row": ("about " + ROWS, "line 1: 'about 1.5'"),
     "accountants' minus": ("x,y,z\n(1),2,3\n(1),(2),3\n1,2,3\n", r"line 2: '\(1\)'"),
     "unknown headings": ("time,u,v,w\n" + each_row("{1},{0}"), "rename"),
+    "a heading of two words": (
+        "Point No X Y Z I\n" + each_row("{1} {0} 9", ROWS.replace(",", " ")),
+        "one word",
+    ),
     "degrees": ("lat,lon,height\n" + ROWS, "longitudes"),
     "mixed units": ("x (m),y (m),z (mm)\n" + ROWS, "different units"),
     "headings alone": ("x,y,z\n", "no points"),
@@ -115,3 +122,13 @@ def test_any_plain_table_reads_back(tmp_path_factory, seed, marks, extra, header
     rows = [[*"XYZ", *"abcdef"[:extra]]] * header + table.tolist()
     text = "\r\n".join(marks[0].join(str(cell).replace(".", marks[1]) for cell in row) for row in rows)
     assert np.array_equal(read(tmp_path_factory.mktemp("table"), text.encode(encoding)).points, table[:, :3])
+
+
+@given(st.lists(st.tuples(*[st.integers(-(10**8), 10**8)] * 3), min_size=1, max_size=5))
+def test_decimal_commas_between_spaces_at_any_magnitude(tmp_path_factory, rows):
+    points = np.array(rows) / 1e4
+    text = "".join(
+        " ".join(f"{value:.4f}" for value in row) + "\n" for row in [*points, (103.1848, 201.3489, 0.2)]
+    )
+    scan = read(tmp_path_factory.mktemp("commas"), text.replace(".", ","), "scan.xyz")
+    np.testing.assert_allclose(scan.points[:-1], points)

@@ -18,7 +18,9 @@ SUMMARY = re.compile(r"(grand )?(totals?|sum|mean|average|summe|gesamt|somme):?"
 _NUMBER = re.compile(r"[+-]?[.,]?\d[\d.,]*(e[+-]?\d+)?|[+-]?(inf|infinity|nan)", re.IGNORECASE)
 _GROUPED = {mark: re.compile(rf"[+-]?[1-9]\d{{0,2}}(\{mark}\d{{3}})+") for mark in ".,"}
 _GROUPING_SPACE = re.compile(r"(?<=\d)[ \xa0\u202f'\u2019](?=\d{3}(?!\d))")
-_HEADING = re.compile(r"(.*?)(?:[(\[]([^()\[\]]*)[)\]]|[ _/](mm|cm|m|ft|in|deg|degrees|rad|radians))")
+_HEADING = re.compile(
+    r"(.*?)(?:[(\[]([^()\[\]]*)[)\]]|(?: in |[ _/]|(?=°))(mm|cm|m|ft|in|deg|degrees|°|rad|radians))"
+)
 _UNIT_NAMES = {"meter": "m", "metre": "m", "feet": "ft", "inch": "in", "inche": "in", "°": "deg"}
 _UNIT_NAMES |= {"degree": "deg", "radian": "rad"}
 # What a spreadsheet would run as a formula, or turn into a number or a date.

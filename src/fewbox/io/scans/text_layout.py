@@ -48,14 +48,17 @@ def is_comment(line: str) -> bool:
 
 def point_rows(lines: list[str]) -> tuple[str | None, dict[int, list[str]]]:
     """The separator that makes the most rows of three numbers, and the cells of those rows by line."""
-    best: tuple[str | None, dict[int, list[str]]] = None, {}
+    tables = []
     for separator in SEPARATORS:
         if separator is None or any(separator in line for line in lines):
             rows = {at: split(line, separator) for at, line in enumerate(lines) if not is_comment(line)}
             rows = {at: cells for at, cells in rows.items() if sum(map(is_number, cells)) >= 3}
-            if len(rows) > len(best[1]):
-                best = separator, rows
-    return best
+            # Cut at its decimal commas, "1,5 201,5 3,5" would seem to hold the number "5 201".
+            odd = separator == "," and any(
+                " " in c and is_number(c) for cells in rows.values() for c in cells
+            )
+            tables.append(((len(rows), not odd), separator if rows else None, rows))
+    return max(tables, key=lambda table: table[0])[1:]
 
 
 def find_layout(lines: list[str]) -> Layout:
@@ -68,7 +71,7 @@ def find_layout(lines: list[str]) -> Layout:
     # A line of numbers alone is a point, even if it is damaged. One with words and another width is a title.
     start = next(at for at, cells in rows.items() if len(cells) == width or all(map(is_number, cells)))
     start = next((at for at in range(start) if _is_damaged_point(lines[at], separator, width)), start)
-    header, columns = _named_columns(lines[:start], separator, width)
+    header, columns = _named_columns(lines[:start], separator, table)
     if not header and _is_numbered_header(table):
         start, table = start + 1, table[1:]
     headings = (with_units(list(header), split(lines[start - 1], separator)) if header else None) or header
@@ -92,14 +95,15 @@ def _is_damaged_point(line: str, separator: str | None, width: int) -> bool:
 
 
 def _named_columns(
-    above: list[str], separator: str | None, width: int
+    above: list[str], separator: str | None, table: list[list[str]]
 ) -> tuple[tuple[str, ...], tuple[int, ...]]:
     """The header among the lines above the points, and the columns that it names."""
+    width, by_column = len(table[0]), list(zip(*table, strict=True))
     for line in reversed(above):
         line = re.sub(r" (?=[(\[])", "", line.strip(" \r\n").lstrip("#/% "))
         for cells in (split(line, separator), re.split(r"[\s,;]+", line.strip())):
-            if separator in (",", ";") and len(cells) == width - 1 and cells[0] and '"' in line:
-                cells = ["", *cells]  # R gives its row names no heading
+            if len(cells) == width - 1 and cells[0] and ('"' in line or _numbers_the_rows(by_column)):
+                cells = ["", *cells]  # R and pandas give their row names no heading
             names = [heading(cell)[0] for cell in cells]
             wanted = next((trio for trio in _COORDINATE_NAMES if set(trio) <= set(names)), None)
             if wanted is None and len(_GEOGRAPHIC.intersection(names)) >= 2:
@@ -113,8 +117,9 @@ def _named_columns(
                 )
             colors = next((trio for trio in COLOR_NAMES if set(trio) <= set(names)), ())
             columns = tuple(names.index(name) for name in (*wanted, *colors))
-            if max(columns) >= width:
-                raise Refusal(f"has {len(cells)} headings over {width} columns")
+            # One heading is then of two words. Before the coordinates, it would shift them.
+            if max(columns) >= width or (len(cells) > width and cells[-1] and max(columns[:3]) > 2):
+                raise Refusal(f"has {len(cells)} headings over {width} columns; give each column one word")
             return tuple(cells), columns
     last = split(above[-1], separator) if above and separator and not is_comment(above[-1]) else []
     if width > 3 and len(last) == width and all(last) and not any(map(is_number, last)):
@@ -138,7 +143,7 @@ def _unnamed_columns(table: list[list[str]]) -> tuple[int, ...]:
         for at, cells in enumerate(by_column)
         if 2 * sum(map(is_number, cells)) > sum(cell.lower() not in MISSING for cell in cells)
     ]
-    if len(numeric) > 3 and _numbers_the_rows(by_column[numeric[0]], by_column[numeric[1]]):
+    if _numbers_the_rows([by_column[at] for at in numeric]):
         numeric = numeric[1:]
     if len(numeric) < 3:
         raise Refusal("holds no points: it has no three columns of numbers")
@@ -146,13 +151,18 @@ def _unnamed_columns(table: list[list[str]]) -> tuple[int, ...]:
     return (*numeric[:3], *colors)
 
 
-def _numbers_the_rows(first: tuple[str, ...], second: tuple[str, ...]) -> bool:
-    """Whether a column holds point numbers: whole and rising, beside values that are no grid's."""
+def _numbers_the_rows(columns: list[tuple[str, ...]]) -> bool:
+    """Whether the first column holds point numbers: whole and distinct, beside values that are no grid's."""
+    if len(columns) < 4:
+        return False
+    first, second = columns[:2]
     if len(first) < 3 or not all(cell.isdecimal() for cell in first) or len(set(second)) == 1:
         return False
+    whole = [all(cell.lstrip("-").isdecimal() for cell in column) for column in columns[1:4]]
+    if not any(whole):
+        return len(set(first)) == len(first)
     # Among whole numbers, such as millimetres, only an unbroken count stands out.
-    widest_gap = 1 if all(cell.lstrip("-").isdecimal() for cell in second) else 9
-    return all(0 < int(after) - int(before) <= widest_gap for before, after in pairwise(first))
+    return all(0 < int(after) - int(before) <= (1 if whole[0] else 9) for before, after in pairwise(first))
 
 
 def _check_not_split_decimals(table: list[list[str]], separator: str | None) -> None:
