@@ -1,20 +1,16 @@
 """`fewbox detect` on a whole floor, against its rooms singly: `python -m speed.floor [--rooms N ...]`."""
 
 import argparse
-import os
-import subprocess
-import sys
 import tempfile
-import time
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 from pathlib import Path
 
-from speed.timing import heading, row
+from fewbox.thresholds import AP_MIN_SCORE
+from speed.timing import FEWBOX, command, heading, row
 
 ROOM_POINTS = 50_000
 DISTINCT_ROOMS = 100  # larger floors repeat them
-MIN_SCORE = 0.01
 
 
 def write_floor(path: Path, count: int, storeys: int, seed: int) -> tuple:
@@ -28,7 +24,7 @@ def write_floor(path: Path, count: int, storeys: int, seed: int) -> tuple:
     settings = SimulationSettings(points=ROOM_POINTS, setting="room", sensor="fused")
     rooms = [simulate_scene(seed * DISTINCT_ROOMS + i, settings) for i in range(min(count, DISTINCT_ROOMS))]
     detector = Detector.load()
-    found = [detector.detect(room.points, MIN_SCORE) for room in rooms]
+    found = [detector.detect(room.points, AP_MIN_SCORE) for room in rooms]
     singly = score([room.boxes for room in rooms], found, detector.classes).ap(0.25)
     floor = building([rooms[i % len(rooms)] for i in range(count)], storeys)
     write_ply(path, floor.points)
@@ -40,17 +36,6 @@ def score_floor(path: Path, truth, classes) -> float:
     from fewbox.metrics import score
 
     return score([truth], [read_labels(path).boxes], classes).ap(0.25)
-
-
-def detect(path: Path, out: Path) -> tuple[float, float, float]:
-    """Seconds, processor seconds and peak gigabytes of the command."""
-    command = ["-m", "fewbox", "detect", str(path), "--out", str(out), "--min-score", str(MIN_SCORE)]
-    start = time.perf_counter()
-    process = subprocess.Popen([sys.executable, *command], stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise SystemExit("fewbox detect failed")
-    return time.perf_counter() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024 / 1e9
 
 
 def elsewhere(job, *arguments):
@@ -66,7 +51,7 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
 
-    columns = "Rooms", "Points", "Seconds", "Processor seconds", "Peak GB", "AP25", "AP25 singly", "Kept"
+    columns = "Rooms", "Points", "Seconds", "Peak GB", "AP25", "AP25 singly", "Kept"
     heading("A floor of simulated rooms, from start-up to the written file", *columns)
     for count in options.rooms:
         with tempfile.TemporaryDirectory() as folder:
@@ -74,9 +59,9 @@ def main() -> None:
             points, truth, classes, singly = elsewhere(
                 write_floor, path, count, options.storeys, options.seed
             )
-            cost = detect(path, out)
+            cost = command(*FEWBOX, "detect", path, "--out", out, "--min-score", AP_MIN_SCORE)
             whole = elsewhere(score_floor, out / "floor.json", truth, classes)
-            row(count, points, *cost, whole, singly, f"{whole / singly:.0%}")
+            row(count, points, cost.seconds, cost.peak_mb / 1024, whole, singly, f"{whole / singly:.0%}")
 
 
 if __name__ == "__main__":

@@ -74,7 +74,7 @@ def test_real_rooms(detector, real_data):
     files = list_scans(real_data / "rooms")
     scans, truth = [read_scan(file.path) for file in files], [file.read_labels().boxes for file in files]
     scores = metrics.score(truth, [detector.detect(scan, AP_MIN_SCORE) for scan in scans])
-    assert scores.curves[0.25]["bed"].final_recall == 100
+    assert scores.curves[0.25]["bed"].recall[-1] == 1
     assert scores.ap(0.25) >= 35
     assert [
         len(detector.detect(scan)) for scan, boxes in zip(scans, truth, strict=True) if not len(boxes)
@@ -96,3 +96,8 @@ def test_saving_replaces_only_its_own_kind_of_file(detector, bedroom, tmp_path):
         found[:1].save(tmp_path / name)
         assert len(read_labels(tmp_path / name).boxes) == 1
     assert "," in (tmp_path / "found.csv").read_text().splitlines()[0]
+    corrected = (tmp_path / "found.json").read_text().replace('"label": "', '"label": "my ')
+    (tmp_path / "found.json").write_text(corrected)
+    with pytest.raises(FewboxError, match="person's work"):
+        found.save(tmp_path / "found.json")
+    assert (tmp_path / "found.json").read_text() == corrected

@@ -57,7 +57,7 @@ def test_a_case_worked_by_hand():
     assert scores.ap(0.5) == pytest.approx(100 / 3)
     curve = scores.curves[0.25]["chair"]
     assert curve.recall == pytest.approx([1 / 3, 1 / 3, 1 / 3, 2 / 3])
-    assert curve.final_recall == pytest.approx(200 / 3)
+    assert curve.recall[-1] == pytest.approx(2 / 3)
     assert scores.summary() == {
         "AP25": 50.0,
         "AP25_per_class": {"chair": 50.0},
@@ -155,7 +155,7 @@ def test_five_thousand_scans_take_seconds():
     start = time.process_time()
     many = metrics.score(truth * 100, found * 100)
     assert time.process_time() - start < 5
-    assert many.curves[0.25]["bed"].final_recall == pytest.approx(few.curves[0.25]["bed"].final_recall)
+    assert many.curves[0.25]["bed"].recall[-1] == pytest.approx(few.curves[0.25]["bed"].recall[-1])
 
 
 def test_torch_is_not_imported():

@@ -1,10 +1,11 @@
 """Writes that either finish or leave the old file as it was."""
 
 import os
+import shutil
 import tempfile
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
@@ -21,6 +22,8 @@ def atomic_write(path: str | Path) -> Iterator[BinaryIO]:
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
             with partial.open("wb") as file:
+                with suppress(OSError):  # a private file stays private
+                    shutil.copymode(path, partial)
                 yield file
                 file.flush()
                 os.fsync(file.fileno())
@@ -33,7 +36,11 @@ def atomic_write(path: str | Path) -> Iterator[BinaryIO]:
 
 def write_text(path: str | Path, text: str) -> None:
     with atomic_write(path) as file:
-        file.write(text.encode("utf-8"))
+        file.write(utf8(text))
+
+
+def utf8(text: str) -> bytes:
+    return text.encode("utf-8", "replace")  # a file's name may hold bytes that are no letters
 
 
 def check_writable(path: Path) -> None:

@@ -87,7 +87,7 @@ def detect_into(
                 try:
                     output.add(file.name, Labels(result), file.path)
                     if pictures:
-                        _draw(output, output.folder / f"{file.name}.png", file, result, search)
+                        _draw(output, output.folder / f"{file.name}.png", file, result)
                 except FewboxError as error:
                     result = error
             yield file, result
@@ -96,14 +96,9 @@ def detect_into(
         output.finish()  # on Ctrl-C too, so that what was found is kept
 
 
-def _draw(output: Output, path: Path, file: ScanFile, found: Detections, search: Search) -> None:
-    from fewbox.geometry import frame
+def _draw(output: Output, path: Path, file: ScanFile, found: Detections) -> None:
     from fewbox.view.picture import save_picture
 
-    output.check_replaceable(path, file.path)
-    frame.logger.disabled = True  # detection has just said how the scan was read
-    try:
-        save_picture(path, found.scan, found, up=search.up, units=search.units)
-    finally:
-        frame.logger.disabled = False
-    output.record(path, path.read_bytes(), file.path)
+    output.records.check_replaceable(path, file.path)
+    save_picture(path, found.scan, found)
+    output.records.add(path, path.read_bytes(), file.path)

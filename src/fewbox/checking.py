@@ -104,6 +104,7 @@ def _check_scan(findings: Findings, file: ScanFile, boxes: Boxes | None, up: str
         message = f"{file.path}: is {span:.3g} m across if its unit is {frame.units}; if not, state --units"
         findings.problems.append(Problem(message, fatal=False))
     if boxes:
+        boxes = frame.stood(boxes)
         inside, metres = _points_inside(scan, boxes), boxes.size.max(1) * frame.metres_per_unit
         rows = enumerate(zip(boxes.labels, inside, metres.tolist(), strict=True), 1)
         summaries = [BoxSummary(str(file.current_label_path), number, *row) for number, row in rows]

@@ -70,10 +70,10 @@ class Detector:
         # Two lessons may share a name, for objects of two sizes.
         found = frame.boxes_to_scan(best_of_overlapping(Boxes.join(parts)))
         # With its axis and unit settled, `show` draws the scan as it was read here.
-        return Detections(**vars(found), scan=replace(scan, up=frame.up, units=frame.units))
+        return Detections(**vars(found), scan=replace(scan, given_up=frame.up, given_units=frame.units))
 
     def propose(self, points: np.ndarray, scale: float = 1.0, extent: str = "whole") -> Boxes:
-        """Boxes round anything about 0.8 / `scale` across, among (N, 3) upright points in metres."""
+        """Boxes round whatever `scale` makes as large as furniture, in (N, 3) upright points in metres."""
         return find_objects(self.lessons[0], as_floats(points) * scale, extent).scaled(1 / scale)
 
     def teach(

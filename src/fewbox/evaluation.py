@@ -10,10 +10,12 @@ import numpy as np
 
 from fewbox import metrics
 from fewbox.errors import FewboxError
-from fewbox.geometry.boxes import Boxes, yaw_rotation
-from fewbox.io.folder import ScanFile, list_label_files, list_source, matcher, read_all_labels
+from fewbox.geometry.boxes import Boxes
+from fewbox.io.folder import ScanFile, read_all_labels
 from fewbox.io.labels import Labels, label_key
 from fewbox.io.settings import UNSTATED, FileSettings
+from fewbox.io.sources import list_label_files, list_source, matcher
+from fewbox.thresholds import AP_MIN_SCORE
 
 # In a scan that is only partly labelled, a detection is judged if it overlaps a person's box this much.
 TOUCHING_IOU = 0.1
@@ -58,6 +60,11 @@ def read_detections(source: Path, truth: Truth) -> dict[str, Boxes]:
     if not found:
         example = next(iter(truth.labels))
         raise FewboxError(f"{source}: holds no detections for any labelled scan, such as {example}.json")
+    scores = np.concatenate([boxes.certainty for boxes in found.values()])
+    if len(scores) and 10 * AP_MIN_SCORE < scores.min() < 1:
+        log.warning(
+            "no box scores under %.2f; for the model's full AP, detect with --min-score 0.01", scores.min()
+        )
     _note(
         [name for name in truth.labels if name not in found], "scored as finding nothing, with no detections"
     )
@@ -113,12 +120,11 @@ def _respelled(boxes: Boxes, spelling: Mapping[str, str]) -> Boxes:
 
 
 def _standing_as(labels: Boxes, found: Boxes) -> Boxes:
-    """Labels with a yaw alone turn about the scan's up axis, which a detection with a rotation shows."""
-    if labels.rotation is not None or found.rotation is None or not len(found):
+    if found.rotation is None:  # which spares the import of the kernels
         return labels
-    from fewbox.geometry.frame import axes_about
+    from fewbox.geometry.frame import standing_as
 
-    return replace(labels, rotation=axes_about(found.rotation[0, :, 2]).T @ yaw_rotation(labels.yaw))
+    return standing_as(labels, found)
 
 
 def _note(names: Sequence[str], what: str) -> None:

@@ -34,11 +34,6 @@ class Curve(NamedTuple):
         envelope = np.maximum.accumulate(self.precision[::-1])[::-1]
         return 100 * float(envelope[self.hits].sum()) / self.labelled
 
-    @property
-    def final_recall(self) -> float:
-        """In percent."""
-        return 100 * int(self.hits.sum()) / self.labelled
-
 
 class Matches(NamedTuple):
     """One scan at one threshold, in the order of its own boxes."""
@@ -71,6 +66,14 @@ class Scores:
             summary[f"{key}_per_class"] = {name: round(curve.ap, 1) for name, curve in curves.items()}
         return summary
 
+    def table(self) -> list[tuple[str, ...]]:
+        """Headings, a row for each class, and the means."""
+        rows = [("class", "boxes", *(f"AP{100 * threshold:.0f}" for threshold in self.curves))]
+        for name in self.classes:
+            curves = [of_classes[name] for of_classes in self.curves.values()]
+            rows.append((name, str(curves[0].labelled), *(f"{curve.ap:.1f}" for curve in curves)))
+        return [*rows, ("mean", "", *(f"{self.ap(threshold):.1f}" for threshold in self.curves))]
+
     def matches(self, scan: int, threshold: float = THRESHOLDS[0]) -> Matches:
         """What became of each box of the scan at that position in the lists."""
         labels, own = map(slice, *self._starts[scan : scan + 2])
@@ -86,7 +89,7 @@ def score(truth: Sequence[Boxes], found: Sequence[Boxes], classes: Iterable[str]
     counts = [(len(labels), len(boxes)) for labels, boxes in zip(truth, found, strict=True)]
     starts = np.cumsum([(0, 0), *counts], 0)
     labels, detections = Boxes.join(truth), Boxes.join(found)
-    scores = np.concatenate([[], *(np.ones(len(b)) if b.scores is None else b.scores for b in found)])
+    scores = np.concatenate([[], *(boxes.certainty for boxes in found)])
     numbers = {name: number for number, name in enumerate(sorted(set(labels.labels)))}
     kinds, found_kinds = (
         np.array([numbers.get(name, len(numbers)) for name in boxes.labels], np.int64)

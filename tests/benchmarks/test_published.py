@@ -9,9 +9,9 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fewbox.geometry.boxes import Boxes
+from fewbox.geometry.boxes import Boxes, snap_to_axes
 from fewbox.nn.network import Prediction
-from fewbox.nn.published import BinGuesses, BinHead, decode_heading, encode_heading, snap_to_axes, suppress
+from fewbox.nn.published import BinGuesses, BinHead, decode_heading, encode_heading, suppress
 from fewbox.nn.truth import Truth, match_proposals
 from fewbox.nn.voting import Proposals
 from fewbox.ops.counting import count_inside

@@ -7,9 +7,10 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from fewbox.io.folder import ScanFile, list_source, read_all_labels
+from fewbox.io.folder import ScanFile, read_all_labels
 from fewbox.io.labels import FORMATS, read_labels
 from fewbox.io.scans import write_scan
+from fewbox.io.sources import list_source
 
 
 @pytest.fixture

@@ -6,9 +6,10 @@ import pytest
 from PIL import Image
 
 from fewbox import Boxes, FewboxError
-from fewbox.io.folder import gather_scans, list_folder, list_scans
+from fewbox.io.folder import list_folder, list_scans, read_all_labels
 from fewbox.io.labels import FORMATS, Labels, read_labels, write_labels
-from fewbox.io.scans import write_scan
+from fewbox.io.scans import write_ply, write_scan
+from fewbox.io.sources import gather_scans
 
 
 def test_only_scans_are_listed(tmp_path, room, bench):
@@ -117,3 +118,51 @@ def test_label_files_without_a_scan_are_strays(project, bench):
     write_labels(root / "labels/gone.json", Labels(bench))
     (stray,) = list_folder(root).strays
     assert len(read_labels(stray).boxes) == 1 and stray.name == "gone.json"
+
+
+def test_a_table_may_spell_one_scan_in_several_ways(tmp_path, room, caplog):
+    write_scan(tmp_path / "room.ply", room)
+    names = ("room", "Room", "room.ply", "scans\\room.ply", "yard")
+    (tmp_path / "labels.csv").write_text(
+        "scan,label,x,y,z,l,w,h\n" + "".join(f"{n},cup,0,0,0,1,1,1\n" for n in names)
+    )
+    assert len(list_scans(tmp_path)[0].read_labels().boxes) == 4
+    assert "'yard'" in caplog.text
+
+
+def test_a_surveyors_deviations_do_not_make_points_boxes(tmp_path):
+    (tmp_path / "site.csv").write_text("x,y,z,sx,sy,sz\n" + "1.5,2.5,3.5,0.01,0.01,0.02\n" * 6)
+    assert len(list_scans(tmp_path)[0].read_scan().points) == 6
+
+
+def test_only_json_that_is_no_label_file_is_passed_over(tmp_path, room, bench):
+    write_scan(tmp_path / "meta.ply", room)
+    write_labels(tmp_path / "found/meta.json", Labels(bench))
+    (tmp_path / "transforms.json").write_text('{"frames": []}')
+    assert read_all_labels(list_folder(tmp_path)) == {}
+    assert list(read_all_labels(list_folder(tmp_path / "found"))) == ["meta"]
+
+
+def test_saving_keeps_a_files_mode_and_the_other_keys_of_its_negatives(tmp_path, room, bench):
+    write_scan(tmp_path / "room.ply", room)
+    negative = {"label": "bench", "center": [0, 0, 0], "size": [1, 1, 1], "by": "Ana"}
+    (path := tmp_path / "room.json").write_text(json.dumps({"boxes": [], "negatives": [negative]}))
+    path.chmod(0o600)
+    mode, (scan,) = path.stat().st_mode, list_scans(tmp_path)
+    scan.save_labels(replace(scan.read_labels(), boxes=bench))
+    assert json.loads(path.read_text())["negatives"][0]["by"] == "Ana"
+    assert path.stat().st_mode == mode
+
+
+def test_a_stated_frame_holds_for_the_folder_and_survives_conversion(tmp_path, room, bench, run):
+    turn = np.array([[1, 0, 0], [0, 0, 1], [0, -1, 0]]) / 0.3048
+    write_ply(tmp_path / "a/room.ply", room.points @ turn.T)
+    write_labels(
+        tmp_path / "a/room.json", Labels(replace(bench.scaled(1 / 0.3048), center=bench.center @ turn.T))
+    )
+    (tmp_path / "a/fewbox.toml").write_text('up = "Y"\nunits = "ft"')
+    assert run("convert", tmp_path / "a", "--out", tmp_path / "b", "--format", "sustech").code == 0
+    for folder in "ab":
+        found = json.loads(run("check", tmp_path / folder, "--json").out)
+        assert (found["scans"][0]["up"], found["scans"][0]["units"]) == ("y", "ft")
+        assert (found["boxes"][0]["points"], found["boxes"][0]["metres"]) == (1500, pytest.approx(2))

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
 
 from fewbox import Boxes, FewboxError
+from fewbox.geometry.frame import UP_AXES, Frame
 from fewbox.io.folder import list_scans
 from fewbox.io.labels import FORMATS, Labels, label_key, read_labels, write_labels
 from fewbox.io.settings import FileSettings
@@ -174,6 +175,12 @@ def test_a_bad_box_is_named(tmp_path, change, cause):
         'Yaw (°),Class,Center X,Center Y,Center Z,dx,dy,dz,Note\n30,bench,1,2,0.4,2,0.5,0.8,"a,\nb"\n',
         HEADINGS + ",m,m,m,m,m,m,degrees\n" + ROW.replace("0.5235988", "30"),
         HEADINGS + ROW + ROW.replace("bench", "Total"),
+        *(HEADINGS.replace("yaw", name) + ROW for name in ("theta", "yaw_angle")),
+        *(
+            HEADINGS.replace("yaw", name) + ROW.replace("0.5235988", "30")
+            for name in ("Yaw°", "yaw in degrees")
+        ),
+        HEADINGS.replace("width", "depth").replace("length", "width") + ROW,
     ],
 )
 def test_csv_as_spreadsheets_save_it(tmp_path, bench, same_solids, content):
@@ -187,6 +194,8 @@ def test_csv_as_spreadsheets_save_it(tmp_path, bench, same_solids, content):
         (HEADINGS + ROW + ROW.replace("0.4", ""), "line 3: z has no value"),
         (HEADINGS.replace("x,", "") + ROW, "no column headed x"),
         (HEADINGS.replace("x", "x (m)").replace("width", "width (cm)") + ROW, "different units"),
+        (HEADINGS.replace("length", "length (cm)") + ROW, "different units"),
+        (HEADINGS.replace("yaw", "orientation") + ROW, "how 'orientation' turns"),
         ((HEADINGS + ROW.replace("bench", "sofá")).encode("cp1252"), "save it as UTF-8"),
     ],
 )
@@ -212,3 +221,19 @@ def test_marking_a_cell_as_text_can_be_undone(text):
 def test_spellings_of_one_class_share_a_key():
     assert len({label_key(name) for name in ("Night Stand", "night_stand", "NIGHT-STAND ")}) == 1
     assert label_key("caf\xe9") == label_key("cafe\u0301") != label_key("cafe")
+
+
+def test_a_box_typed_in_among_detections_shares_their_up(tmp_path, bench):
+    found = Frame(UP_AXES["y"], np.zeros(3)).stood(bench)
+    write_labels(tmp_path / "room.json", Labels(found))
+    (entry,) = json.loads((tmp_path / "room.json").read_text())["boxes"]
+    typed = {key: value for key, value in entry.items() if key != "rotation"}
+    np.testing.assert_allclose(
+        read(tmp_path, {"boxes": [entry, typed]}).boxes.axes[1], found.axes[0], atol=1e-6
+    )
+
+
+def test_mirrored_axes_in_a_table_are_the_same_box(tmp_path, bench, same_solids):
+    boxes = written_and_read(tmp_path, replace(bench, rotation=bench.axes * (1, -1, 1)), "csv")
+    same_solids(boxes, bench)
+    assert np.linalg.det(boxes.rotation) == pytest.approx(1)

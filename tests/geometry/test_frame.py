@@ -221,3 +221,8 @@ def test_the_judge_computes_what_its_twin_learned(monkeypatch):
     features = torch.from_numpy(judge.describe(*made[0])).transpose(1, 2)
     np.testing.assert_allclose(verdicts[0], model(features).detach(), atol=1e-3)
     assert np.mean([verdict[:, 0].argmax() == 0 for verdict in verdicts]) > 0.7
+
+
+def test_a_scan_whose_height_has_another_unit_is_refused():
+    with pytest.raises(FewboxError, match="reproject"):
+        find_frame(Scan(np.eye(3), up="z", units="m and ft"))

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.spatial import KDTree
 
 from fewbox import FewboxError, read_scan
 from fewbox.geometry.boxes import Boxes, yaw_rotation
@@ -43,7 +44,7 @@ def test_next_to_nothing_gives_no_tile_and_no_box(points):
 def test_a_room_is_one_tile_and_the_same_however_it_is_turned(yaw):
     points = storey(np.random.default_rng(0), 7.5, 5)
     (plain,), (turned,) = cut_tiles(points), cut_tiles(points @ yaw_rotation(yaw).T + 9)
-    assert len(np.intersect1d(plain.indices, turned.indices)) > 0.995 * len(plain.indices)
+    assert (KDTree(plain.points).query(turned.points)[0] < 0.01).mean() > 0.995
     np.testing.assert_allclose(turned.points[:20], plain.points[:20], atol=0.01)
 
 

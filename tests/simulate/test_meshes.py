@@ -79,7 +79,7 @@ def test_unusable_sources_are_named(tmp_path):
         convert(tmp_path)
     save_library(tmp_path / "cut.npz", convert(tmp_path, units="mm"))
     (tmp_path / "cut.npz").write_bytes((tmp_path / "cut.npz").read_bytes()[:-200])
-    with pytest.raises(FewboxError, match=r"cut\.npz: not a whole mesh library"):
+    with pytest.raises(FewboxError, match=r"cut\.npz: .*not a mesh library"):
         open_library(tmp_path / "cut.npz")
 
 

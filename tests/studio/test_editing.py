@@ -4,6 +4,7 @@ import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -12,11 +13,14 @@ from hypothesis import strategies as st
 
 from fewbox import FewboxError
 from fewbox.geometry.boxes import Boxes
-from fewbox.io.labels import read_labels
+from fewbox.geometry.frame import Frame
+from fewbox.io.labels import Labels, read_labels, write_labels
 from fewbox.io.scans import write_ply
 from fewbox.metrics import overlaps
 from fewbox.studio.project import Change, Mark, Project
 from fewbox.studio.teacher import Teacher
+
+Z_UP = Frame(np.eye(3), np.zeros(3))
 
 
 def saved(folder):
@@ -42,6 +46,19 @@ def test_boxes_are_saved_in_the_scans_own_axes_and_units(folder, table, new_edit
     assert box.center == pytest.approx(centre, abs=8)
     assert box.size == pytest.approx(1000 * cartons.size[0], abs=12)
     assert box.rotation[:, 2] == pytest.approx([0, 1, 0], abs=0.01)
+
+
+def test_a_label_with_a_yaw_alone_keeps_its_shape_on_a_y_up_scan(folder, table, new_editor, click, cartons):
+    turn = np.array([[1, 0, 0], [0, 0, 1], [0, -1, 0]])
+    write_ply(folder / "a.ply", table @ turn.T)
+    write_labels(folder / "a.json", Labels(replace(cartons[:1], center=cartons.center[:1] @ turn.T)))
+    editor = new_editor("y")
+    click(editor, turn @ cartons.center[2])
+    np.testing.assert_allclose(saved(folder).corners[0], cartons.corners[0] @ turn.T, atol=1e-6)
+    click(editor, turn @ cartons.center[0])
+    editor.delete()
+    editor.undo()
+    np.testing.assert_allclose(saved(folder).corners[-1], cartons.corners[0] @ turn.T, atol=1e-6)
 
 
 def test_a_click_on_a_box_selects_it_and_one_on_the_table_selects_nothing(folder, new_editor, click, cartons):
@@ -115,16 +132,16 @@ def test_two_tabs_keep_each_others_edits(folder, new_editor, click, cartons):
 def test_edits_at_the_same_moment_all_arrive(folder):
     project = Project(folder)
     with ThreadPoolExecutor(4) as pool:
-        list(pool.map(lambda x: project.apply(Change(project.files[0], None, label_at(x))), range(24)))
+        list(pool.map(lambda x: project.apply(Change(project.files[0], None, label_at(x), Z_UP)), range(24)))
     assert sorted(saved(folder).center[:, 0]) == list(range(24))
 
 
 def test_what_another_program_wrote_meanwhile_is_kept(folder):
     project = Project(folder)
-    project.apply(Change(project.files[0], None, label_at(0)))
+    project.apply(Change(project.files[0], None, label_at(0), Z_UP))
     box = {"label": "typed", "center": [9, 9, 9], "size": [1, 1, 1]}
     (folder / "a.json").write_text(json.dumps({"boxes": [box], "complete": True}))
-    project.apply(Change(project.files[0], None, label_at(1)))
+    project.apply(Change(project.files[0], None, label_at(1), Z_UP))
     assert list(saved(folder).labels) == ["typed", "carton"]
     assert read_labels(folder / "a.json").complete
 
@@ -133,18 +150,20 @@ def test_a_damaged_label_file_is_never_written_over(folder):
     (folder / "a.json").write_text('{"boxes": [{"label": "cut o')
     project = Project(folder)
     with pytest.raises(FewboxError, match=r"a\.json"):
-        project.apply(Change(project.files[0], None, label_at(0)))
+        project.apply(Change(project.files[0], None, label_at(0), Z_UP))
     assert (folder / "a.json").read_text() == '{"boxes": [{"label": "cut o'
 
 
 ENDLESS_EDITS = """
 import itertools, sys
+import numpy as np
+from fewbox.geometry.frame import Frame
 from fewbox.geometry.boxes import Boxes
 from fewbox.studio.project import Change, Mark, Project
 project = Project(sys.argv[1])
 for x in itertools.count():
     box = Boxes.from_rows([x, 0, 0, 1, 1, 1, 0], ["a"])
-    project.apply(Change(project.files[0], None, Mark("label", box)))
+    project.apply(Change(project.files[0], None, Mark("label", box), Frame(np.eye(3), np.zeros(3))))
     print(x, flush=True)
 """
 

@@ -163,11 +163,31 @@ def test_mistakes_are_ranked_and_explained():
 @pytest.mark.parametrize("found", [boxes_at([30], [AWKWARD], [0.9]), Boxes.empty()])
 def test_the_report_holds_its_pictures(tmp_path, found):
     write_ply(tmp_path / "room.ply", room())
+    truth = [boxes_at([1], [AWKWARD])]
     index = save_report(
-        tmp_path / "report", list_scans(tmp_path), [found], [boxes_at([1], [AWKWARD])], **UPRIGHT
+        tmp_path / "report", list_scans(tmp_path), [found], truth, score(truth, [found]), **UPRIGHT
     )
     page = index.read_text("utf-8")
     pictures = re.findall(r'src="(.*?)"', page)
     assert pictures == ["precision-recall.png", "miss-1.png", "false-alarm-1.png"][: 2 + len(found)]
     assert all(share_in(index.parent / name, BACKGROUND) < 0.999 for name in pictures)
     assert AWKWARD not in page and html.escape(AWKWARD) in page
+
+
+@pytest.mark.parametrize(("save", "name"), [(save_picture, "room.png"), (save_page, "room.html")])
+def test_a_drawing_replaces_an_earlier_one_and_no_other_file(tmp_path, save, name):
+    for _ in range(2):
+        save(tmp_path / name, room()[:500], Boxes.empty(), **UPRIGHT)
+    (tmp_path / name).write_text("a photo")
+    with pytest.raises(FewboxError, match=name):
+        save(tmp_path / name, room()[:500], Boxes.empty(), **UPRIGHT)
+    assert (tmp_path / name).read_text() == "a photo"
+
+
+def test_a_scan_that_cannot_be_read_costs_the_report_only_its_pictures(tmp_path):
+    (tmp_path / "room.ply").touch()
+    found, truth = [Boxes.empty()], [boxes_at([1], ["bench"])]
+    page = save_report(
+        tmp_path / "report", list_scans(tmp_path), found, truth, score(truth, found)
+    ).read_text("utf-8")
+    assert re.findall(r'src="(.*?)"', page) == ["precision-recall.png"]

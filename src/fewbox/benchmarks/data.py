@@ -45,9 +45,8 @@ class BenchmarkFolder(LabelledFolder):
                 owners = np.load(mask)
                 if owners.shape != (len(points),) or owners.max(initial=BACKGROUND) >= len(boxes):
                     raise ValueError("it does not match its scan and labels")
-        elif (
-            self.unlabelled == "background"
-        ):  # or an erased box would take points from those that it overlaps
+        elif self.unlabelled == "background":
+            # An erased box must not take points from those that it overlaps.
             return Scene(str(path), points, boxes[chosen], owners_from_boxes(points, boxes[chosen]))
         else:
             owners = owners_from_boxes(points, boxes)

@@ -9,7 +9,7 @@ from pathlib import Path
 from fewbox.atomic import write_text
 from fewbox.benchmarks.locate import find_data
 from fewbox.benchmarks.methods import parse_method
-from fewbox.benchmarks.parallel import run_all, usable_cores
+from fewbox.benchmarks.parallel import loader_workers, run_all, usable_cores
 from fewbox.benchmarks.report import markdown, summarise
 from fewbox.benchmarks.tables import Table
 from fewbox.benchmarks.trial import Options, Trial, attempt
@@ -17,8 +17,6 @@ from fewbox.devices import pick_device
 from fewbox.progress import Progress, silent
 
 logger = logging.getLogger(__name__)
-
-MOST_WORKERS = 8
 
 
 def run_table(
@@ -48,9 +46,8 @@ def run_table(
     jobs = max(1, min(jobs, len(waiting)))
     cores = max(1, usable_cores() // jobs)
     if jobs == 1:
-        work = partial(
-            attempt, device=device, threads=None, workers=_workers(device, cores), progress=progress
-        )
+        workers = loader_workers(pick_device(device).type, cores)
+        work = partial(attempt, device=device, threads=None, workers=workers, progress=progress)
     else:
         work = partial(attempt, device=device, threads=cores, workers=0)
 
@@ -74,7 +71,3 @@ def run_table(
         # A fault on a GPU spoils its process, and so fails every later run that falls to it.
         failures = run([trial for trial in waiting if trial.result() is None], fresh=True)
     return report(), failures
-
-
-def _workers(device: str, cores: int) -> int:
-    return 0 if pick_device(device).type == "cpu" else min(MOST_WORKERS, cores - 1)

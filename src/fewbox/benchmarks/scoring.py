@@ -5,11 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 import torch
 
-from fewbox import metrics, ops
+from fewbox import metrics
 from fewbox.benchmarks.data import BenchmarkFolder
 from fewbox.geometry.boxes import Boxes
 from fewbox.geometry.scene import Scene
-from fewbox.geometry.tiles import MERGE_IOU, prepare_points
+from fewbox.geometry.tiles import best_of_overlapping
+from fewbox.geometry.whole import network_input
 from fewbox.lesson import Lesson
 from fewbox.nn.guesses import Guesses
 from fewbox.training.batches import Sample, collate
@@ -33,10 +34,7 @@ def plain_view(scene: Scene, lesson: Lesson, rng: np.random.Generator) -> tuple[
     """The scene as the lesson's network takes it, with no augmentation, and where its origin went."""
     points, count = scene.points * np.float32(lesson.scale), lesson.network.settings.points
     assert scene.owners is not None
-    if count is None:
-        indices, origin = prepare_points(points)
-    else:
-        indices, origin = rng.choice(len(points), count, replace=len(points) < count), np.zeros(3, np.float32)
+    indices, origin = network_input(points, count, rng)
     rows = scene.boxes.scaled(lesson.scale).moved(-origin).rows
     return Sample(
         scene.name, points[indices] - origin, scene.owners[indices], rows, rows, scene.boxes.labels
@@ -50,4 +48,4 @@ def _named(guesses: Guesses, lesson: Lesson) -> Boxes:
     found = Boxes.from_rows(
         guesses.boxes[box], np.array(lesson.classes, object)[column], guesses.scores[box, column]
     )
-    return found if published else found[ops.nms(found.rows, found.scores, MERGE_IOU, column)]
+    return found if published else best_of_overlapping(found)

@@ -32,7 +32,6 @@ COMMANDS = (
 
 app = typer.Typer(
     help="Label a few boxes, find the rest: few-shot 3D object detection in point clouds.",
-    no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
@@ -51,9 +50,12 @@ def main() -> None:
     notes.addHandler(logging.StreamHandler())
     notes.setLevel(logging.INFO)
     try:
-        app()
+        sys.exit(app(None if sys.argv[1:] else ["--help"], standalone_mode=False))
     except FewboxError as error:
         sys.exit(f"fewbox: {error}")
+    except typer.TyperException as error:  # a slip on the command line
+        print(f"fewbox: {' '.join(error.format_message().split())} See --help.", file=sys.stderr)
+        sys.exit(2)
 
 
 def _skip_last_collection() -> None:

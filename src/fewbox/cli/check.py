@@ -32,9 +32,9 @@ def check(
 ) -> None:
     """Show how scans and labels are read, and each problem with its remedy."""
     from fewbox import checking
-    from fewbox.io.folder import list_source
     from fewbox.io.scans import READERS
     from fewbox.io.settings import FileSettings
+    from fewbox.io.sources import list_source
 
     check_frame_options(up, units)
     settings = FileSettings(columns, intrinsics, depth_scale)

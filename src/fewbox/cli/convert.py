@@ -27,11 +27,11 @@ def convert(
 ) -> None:
     """Write labels and scans in another tool's format. No file is replaced."""
     from fewbox.io.conversion import convert_file, convert_project
-    from fewbox.io.folder import list_source
     from fewbox.io.labels import label_format
     from fewbox.io.output import Output
     from fewbox.io.scans import READERS
     from fewbox.io.settings import FileSettings
+    from fewbox.io.sources import list_source
 
     if up != "auto":
         check_frame_options(up, "auto")

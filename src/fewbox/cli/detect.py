@@ -30,9 +30,9 @@ def detect(
 ) -> None:
     """Find objects in scans. A file that a person has made or changed is never replaced."""
     from fewbox.batch import Search, detect_into
-    from fewbox.io.folder import gather_scans
     from fewbox.io.output import Output
     from fewbox.io.settings import FileSettings
+    from fewbox.io.sources import gather_scans
     from fewbox.thresholds import DEFAULT_MIN_SCORE
 
     check_frame_options(up, units)

@@ -17,7 +17,6 @@ from fewbox.errors import FewboxError
 if TYPE_CHECKING:
     from fewbox.evaluation import Truth
     from fewbox.geometry.boxes import Boxes
-    from fewbox.metrics import Scores
 
 
 def evaluate(
@@ -57,13 +56,16 @@ def evaluate(
     print(
         json.dumps(result.scores.summary() | {"scans": len(result.names)})
         if as_json
-        else _table(result.scores)
+        else aligned(result.scores.table())
     )
     if report:
         from fewbox.view.report import save_report
 
         files = [truth.scans[name] for name in result.names]
-        print(save_report(report, files, result.found, result.truth, up=up, units=units), file=sys.stderr)
+        print(
+            save_report(report, files, result.found, result.truth, result.scores, up=up, units=units),
+            file=sys.stderr,
+        )
     failures.exit_if_any(len(result.names))
 
 
@@ -73,7 +75,6 @@ def _detect(
     """A scan that cannot be searched is named, and its objects count as missed."""
     from fewbox.batch import Search, detect_each
     from fewbox.detector import Detector
-    from fewbox.geometry.boxes import Boxes
     from fewbox.thresholds import AP_MIN_SCORE
 
     detector, search, found = Detector.load(model, device), Search(AP_MIN_SCORE, up, units), {}
@@ -82,15 +83,5 @@ def _detect(
             if isinstance(result, FewboxError):
                 failures.add(result)
             else:
-                found[file.name] = Boxes.join([result])  # without the scan's points
+                found[file.name] = result.plain()
     return found
-
-
-def _table(scores: "Scores") -> str:
-    thresholds = list(scores.curves)
-    rows = [("class", "boxes", *(f"AP{100 * threshold:.0f}" for threshold in thresholds))]
-    for name in scores.classes:
-        curves = [scores.curves[threshold][name] for threshold in thresholds]
-        rows.append((name, str(curves[0].labelled), *(f"{curve.ap:.1f}" for curve in curves)))
-    rows.append(("mean", "", *(f"{scores.ap(threshold):.1f}" for threshold in thresholds)))
-    return aligned(rows)

@@ -4,8 +4,6 @@ from typing import Annotated
 
 from typer import Option
 
-from fewbox.errors import FewboxError
-
 Columns = Annotated[int | None, Option(min=3, help="Float32 values for each point of a headerless .bin.")]
 Intrinsics = Annotated[
     str | None, Option(help="For 16-bit depth images: fx,fy,cx,cy in pixels, or a file of the camera matrix.")
@@ -26,8 +24,6 @@ LabelFormat = Annotated[
 
 def check_frame_options(up: str, units: str) -> None:
     """So that a slip is named once, and not for every scan."""
-    from fewbox.geometry.frame import METRES_PER_UNIT, UP_AXES
+    from fewbox.geometry.frame import check_frame_names
 
-    for option, value, known in (("--up", up, UP_AXES), ("--units", units, METRES_PER_UNIT)):
-        if value != "auto" and value not in known:
-            raise FewboxError(f"{option} is auto or one of {', '.join(known)}, not {value!r}")
+    check_frame_names(up, units)

@@ -7,6 +7,7 @@ from typer import Option
 
 from fewbox.cli.options import Device, Seed
 from fewbox.cli.runs import BatchSize, Passes, RunFolder, Workers, started_run
+from fewbox.errors import FewboxError
 
 
 def pretrain(
@@ -15,7 +16,9 @@ def pretrain(
     meshes: Annotated[Path | None, Option(help="Meshes that add to the simulator's own shapes.")] = None,
     batch: BatchSize = 16,
     echoes: Annotated[int, Option(min=1, help="Passes over each simulated scene.")] = 4,
-    refiners: Annotated[str, Option(help="The prototype modules: none, proto, ae or vae.")] = "proto",
+    refiners: Annotated[
+        str | None, Option(help="The prototype modules: none, proto (default), ae or vae.")
+    ] = None,
     model: Annotated[
         Path | None, Option(help="A base model to train further, in place of a new one.")
     ] = None,
@@ -29,6 +32,9 @@ def pretrain(
     from fewbox.simulate import SimulationSettings
     from fewbox.training import pretrain as pretraining
 
+    if model and refiners:
+        raise FewboxError("--model keeps its own prototype modules; leave out --refiners")
+    refiners = refiners or "proto"
     settings = NetworkSettings(seed_refiner=refiners, proposal_refiner=refiners)  # type: ignore[arg-type]
     start = settings if model is None else load_model(model)[0]
     with started_run(out, seed, device, workers) as run:

@@ -24,7 +24,7 @@ Workers = Annotated[
 def started_run(out: Path, seed: int, device: str, workers: int | None) -> Iterator["Run"]:
     import os
 
-    from fewbox.benchmarks.parallel import usable_cores
+    from fewbox.benchmarks.parallel import loader_workers, usable_cores
     from fewbox.devices import pick_device
     from fewbox.training.loop import Run
     from fewbox.training.ranks import joined_ranks
@@ -32,5 +32,5 @@ def started_run(out: Path, seed: int, device: str, workers: int | None) -> Itera
     with joined_ranks(pick_device(device)) as own, progress_bar() as progress:
         if workers is None:
             cores = usable_cores() // int(os.environ.get("LOCAL_WORLD_SIZE", "1"))
-            workers = 0 if own.type == "cpu" else min(15, max(1, cores - 1))
+            workers = loader_workers(own.type, cores)
         yield Run(out, seed=seed, device=own, workers=workers, progress=progress)

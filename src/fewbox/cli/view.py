@@ -27,9 +27,9 @@ def view(
 ) -> None:
     """Look at a scan and its boxes, with no server."""
     from fewbox.geometry.boxes import Boxes
-    from fewbox.io.folder import gather_scans
     from fewbox.io.labels import read_labels
     from fewbox.io.settings import FileSettings
+    from fewbox.io.sources import gather_scans
 
     if out and out.suffix.lower() not in (".html", ".htm", ".png"):
         raise FewboxError(f"{out}: --out must end in .html or .png")

@@ -30,6 +30,19 @@ def yaw_rotation(yaw: np.ndarray | float) -> np.ndarray:
     return rotation
 
 
+def axis_aligned_hulls(boxes: np.ndarray) -> np.ndarray:
+    """(n, 7) boxes to the smallest ones of yaw 0 that hold them."""
+    length, width = boxes[:, 3:5].T
+    cos, sin = np.abs(np.cos(boxes[:, 6])), np.abs(np.sin(boxes[:, 6]))
+    sides = length * cos + width * sin, length * sin + width * cos, boxes[:, 5]
+    return np.column_stack([boxes[:, :3], *sides, np.zeros(len(boxes))])
+
+
+def snap_to_axes(boxes: np.ndarray) -> np.ndarray:
+    """(n, 7) boxes turned to the nearest quarter turn, and written with yaw 0."""
+    return axis_aligned_hulls(np.column_stack([boxes[:, :6], np.round(boxes[:, 6] * 2 / np.pi) * np.pi / 2]))
+
+
 @dataclass(frozen=True, eq=False)
 class Boxes:
     """n boxes in one scan, in float64. An integer gives a `Box`; a mask, slice or index array, `Boxes`."""
@@ -96,6 +109,15 @@ class Boxes:
     def corners(self) -> np.ndarray:
         """(n, 8, 3), in the order of `CORNER_SIGNS`."""
         return self.center[:, None] + (CORNER_SIGNS * self.size[:, None] / 2) @ self.axes.swapaxes(1, 2)
+
+    @property
+    def certainty(self) -> np.ndarray:
+        """(n,) the scores. Boxes that have none, such as corrected ones, are certain."""
+        return np.ones(len(self)) if self.scores is None else self.scores
+
+    def plain(self) -> "Boxes":
+        """Without what a subclass adds. `Detections` would keep their whole scan in memory."""
+        return Boxes(*(getattr(self, name) for name in _PER_BOX))
 
     def scaled(self, factor: float) -> Self:
         """The boxes of the same scan with every coordinate multiplied by `factor`."""

@@ -70,9 +70,20 @@ class Frame:
 
     def boxes_to_scan(self, boxes: Boxes) -> Boxes:
         """Upright boxes of the model's frame, in the scan's."""
-        rotation = None if self.rotation[2, 2] >= _YAW_SUFFICES else self.rotation.T @ yaw_rotation(boxes.yaw)
         center, size = self.points_to_scan(boxes.center), boxes.size / self.metres_per_unit
-        return replace(boxes, center=center, size=size, rotation=rotation)
+        return self.stood(replace(boxes, center=center, size=size, rotation=None))
+
+    def stood(self, boxes: Boxes) -> Boxes:
+        """A yaw alone turns about up. Where up is not z, the scan's boxes need a `rotation` to say so."""
+        if boxes.rotation is not None or self.rotation[2, 2] >= _YAW_SUFFICES:
+            return boxes
+        return replace(boxes, rotation=self.rotation.T @ yaw_rotation(boxes.yaw))
+
+
+def check_frame_names(up: str, units: str, where: str = "") -> None:
+    for option, value, known in (("--up", up, UP_AXES), ("--units", units, METRES_PER_UNIT)):
+        if value != "auto" and value not in known:
+            raise FewboxError(f"{where}{option} is auto or one of {', '.join(known)}, not {value!r}")
 
 
 def find_frame(scan: Scan, up: str = "auto", units: str = "auto", boxes: Boxes | None = None) -> Frame:
@@ -80,9 +91,10 @@ def find_frame(scan: Scan, up: str = "auto", units: str = "auto", boxes: Boxes |
 
     A scan that leans from the `up` given is levelled all the same. One that leaves real doubt is refused.
     """
-    for option, value, known in (("--up", up, UP_AXES), ("--units", units, METRES_PER_UNIT)):
-        if value != "auto" and value not in known:
-            raise FewboxError(f"{scan.name}: {option} must be auto, {', '.join(known)}, not {value!r}")
+    up, units = scan.given_up if up == "auto" else up, scan.given_units if units == "auto" else units
+    check_frame_names(up, units, f"{scan.name}: ")
+    if units == "auto" and scan.units not in (None, *METRES_PER_UNIT):
+        raise FewboxError(f"{scan.name}: has {scan.units} for position and height; reproject it to one unit")
     surveyed = survey(scan.points)
     found = default_up(scan, up) if surveyed is None else find_up(scan, surveyed, up, boxes)
     if surveyed is None or found.width_logits is None:
@@ -93,15 +105,18 @@ def find_frame(scan: Scan, up: str = "auto", units: str = "auto", boxes: Boxes |
     origin = points[inner_point(points)].astype(np.float64) if len(points) else np.zeros(3)
     rotation = _leaning(UP_AXES[found.name], found.direction)
     frame = Frame(rotation, origin, found.name, unit, found.reason, units_reason)
-    if (up == "auto" and frame.up != "z") or (units == "auto" and unit != "m") or frame.tilt:
+    if (up == "auto" and (frame.up != "z" or frame.tilt)) or (units == "auto" and unit != "m"):
         leaning = f", leaning {frame.tilt:.0f} degrees," if frame.tilt else ""
         logger.info("%s: read as %s-up%s in %s", scan.name, frame.up, leaning, unit)
     return frame
 
 
-def axes_about(up: np.ndarray) -> np.ndarray:
-    """The rows of a `Frame.rotation` for a scan whose up is this unit vector."""
-    return _leaning(max(UP_AXES.values(), key=lambda axes: axes[2] @ up), up)
+def standing_as(boxes: Boxes, found: Boxes) -> Boxes:
+    """`Frame.stood` without the scan: boxes that fewbox found in it show which way is up."""
+    if found.rotation is None or not len(found):
+        return boxes
+    up = found.rotation[0, :, 2]
+    return Frame(_leaning(max(UP_AXES.values(), key=lambda axes: axes[2] @ up), up), np.zeros(3)).stood(boxes)
 
 
 def _leaning(axes: np.ndarray, up: np.ndarray) -> np.ndarray:

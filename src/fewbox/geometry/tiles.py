@@ -1,6 +1,6 @@
 """Cutting a scan into pieces that the network can take, and joining what it finds in them.
 
-Lengths are at the model's scale, where the objects sought measure about 0.8 and at most about 3.
+Lengths are at the model's scale, where the objects sought measure from 0.25 to about 3.
 """
 
 from collections.abc import Iterator, Sequence
@@ -17,8 +17,6 @@ from fewbox.geometry.fit import fit_box
 from fewbox.geometry.sampling import as_floats, bounds, change_frame, sample, thin, thin_shuffled, within
 from fewbox.geometry.storeys import storey_cuts
 from fewbox.progress import Progress, silent
-
-__all__ = ["TILE_POINTS", "VOXEL", "Tile", "cut_tiles", "merge_tiles", "prepare_points", "thin"]
 
 VOXEL = 0.04
 TILE_POINTS = 12_288
@@ -40,7 +38,6 @@ _SURVEY_POINTS = 1024  # enough to judge a tile's bounds by
 @dataclass(frozen=True, eq=False)
 class Tile:
     points: np.ndarray  # (n, 3) float32, as the network takes them
-    indices: np.ndarray  # (n,) which of the scan's points they are
     origin: np.ndarray  # (3,) where the tile's origin lies in the scan
     heading: float  # the direction of the tile's x axis in the scan
     region: np.ndarray  # (2, 3) low and high corners, in the tile, of the centres that it answers for
@@ -58,7 +55,6 @@ class _Piece(NamedTuple):
     """Thinned and shuffled points, so that any prefix is a fair sample."""
 
     points: np.ndarray
-    indices: np.ndarray
     region: np.ndarray
     one_storey: bool = False
 
@@ -67,14 +63,12 @@ class _Piece(NamedTuple):
         kept = np.flatnonzero((along >= low - margin) & (along < high + margin))
         region = self.region.copy()
         region[:, axis] = max(low, region[0, axis]), min(high, region[1, axis])
-        return _Piece(self.points.take(kept, axis=0), self.indices[kept], region, self.one_storey)
+        return _Piece(self.points.take(kept, axis=0), region, self.one_storey)
 
 
-def prepare_points(
-    points: np.ndarray, count: int = TILE_POINTS, voxel: float = VOXEL
-) -> tuple[np.ndarray, np.ndarray]:
+def prepare_points(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """What the network sees of (N, 3) upright points: `points[indices] - origin`."""
-    indices = thin_shuffled(points, voxel, count)
+    indices = thin_shuffled(points, VOXEL, TILE_POINTS)
     if not len(indices):
         return indices, np.zeros(3, np.float32)
     return indices, _floor_centre(points.take(indices[:_SURVEY_POINTS], axis=0)).astype(np.float32)
@@ -90,7 +84,7 @@ def cut_tiles(points: np.ndarray, progress: Progress = silent) -> list[Tile]:
     turn = yaw_rotation(heading)
     indices = thin_shuffled(points, VOXEL, len(points), heading)
     turned = change_frame(points.take(indices, axis=0), np.zeros(3), turn.T.copy())
-    pieces = [_without_strays(_Piece(turned, indices, np.array([[-np.inf] * 3, [np.inf] * 3])))]
+    pieces = [_without_strays(_Piece(turned, np.array([[-np.inf] * 3, [np.inf] * 3])))]
     del turned  # or it would outlive its halves
     tiles: list[Tile] = []
     done = 0
@@ -98,31 +92,30 @@ def cut_tiles(points: np.ndarray, progress: Progress = silent) -> list[Tile]:
         _check_tiles(len(tiles) + 1)
         origin = _floor_centre(piece.points[:_SURVEY_POINTS])
         centred = change_frame(piece.points[:TILE_POINTS], origin, np.eye(3))
-        chosen = piece.indices[:TILE_POINTS].astype(np.int32)
-        tiles.append(Tile(centred, chosen, turn @ origin, heading, piece.region - origin))
+        tiles.append(Tile(centred, turn @ origin, heading, piece.region - origin))
         if pieces:
-            done = max(done, len(indices) - sum(len(waiting.indices) for waiting in pieces))
+            done = max(done, len(indices) - sum(len(waiting.points) for waiting in pieces))
             progress("Cutting tiles", done, len(indices))
     if done:
         progress("Cutting tiles", len(indices), len(indices))
     return tiles
 
 
-def merge_tiles(tiles: Sequence[Tile], found: Sequence[Boxes], threshold: float = MERGE_IOU) -> Boxes:
+def merge_tiles(tiles: Sequence[Tile], found: Sequence[Boxes]) -> Boxes:
     """Each object once, best first, in the scan. `found` has each tile's scored boxes, in that tile."""
     owned = [
         tile.boxes_from_tile(boxes[tile.owns(boxes.center)]) for tile, boxes in zip(tiles, found, strict=True)
     ]
-    return best_of_overlapping(Boxes.join(owned), threshold)
+    return best_of_overlapping(Boxes.join(owned))
 
 
-def best_of_overlapping(boxes: Boxes, threshold: float = MERGE_IOU) -> Boxes:
+def best_of_overlapping(boxes: Boxes) -> Boxes:
     """Best first, less each upright box that overlaps a better one of the same label."""
     if not len(boxes):
         return replace(boxes, scores=np.zeros(0))
     numbers: dict[str, int] = {}
     groups = np.array([numbers.setdefault(label, len(numbers)) for label in boxes.labels])
-    return boxes[ops.nms(boxes.rows, boxes.scores, threshold, groups)]
+    return boxes[ops.nms(boxes.rows, boxes.scores, MERGE_IOU, groups)]
 
 
 def _check_size(points: np.ndarray) -> None:
@@ -216,4 +209,4 @@ def _cropped(piece: _Piece, low: np.ndarray, high: np.ndarray) -> _Piece:
     kept = within(piece.points, low, high)
     if len(kept) == len(piece.points):
         return piece
-    return piece._replace(points=piece.points.take(kept, axis=0), indices=piece.indices[kept])
+    return piece._replace(points=piece.points.take(kept, axis=0))

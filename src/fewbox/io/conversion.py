@@ -10,15 +10,15 @@ from pathlib import Path
 
 import numpy as np
 
-from fewbox.atomic import atomic_write
+from fewbox.atomic import atomic_write, write_text
 from fewbox.errors import FewboxError
-from fewbox.geometry.boxes import Boxes, yaw_rotation
 from fewbox.io.folder import Listing, ScanFile, read_all_labels
 from fewbox.io.labels import Labels, label_format, write_labels
+from fewbox.io.layouts import scans_in
 from fewbox.io.output import Output
 from fewbox.io.scans import read_scan, write_scan
 from fewbox.io.scans.writing import BIN_COLUMNS, SCAN_SUFFIXES
-from fewbox.io.settings import FileSettings
+from fewbox.io.settings import SETTINGS_FILE, UNSTATED, FileSettings
 from fewbox.progress import Progress, silent
 
 log = logging.getLogger(__name__)
@@ -79,44 +79,51 @@ def convert_file(listing: Listing, out: Path, format: str, settings: FileSetting
 def _for_format(labels: Labels, format: str, scan: ScanFile | None, up: str) -> Labels:
     """Other tools know no up axis, so where it is not z a yaw has to become a whole rotation."""
     boxes = labels.boxes
-    if format in ("fewbox", "csv") or boxes.rotation is not None or not len(boxes):
+    if format in ("fewbox", "csv") or boxes.rotation is not None or not len(boxes) or up == "z":
         return labels
-    if up == "z" or (up == "auto" and scan is None):
-        return labels
-    return replace(labels, boxes=replace(boxes, rotation=_rotations(boxes, scan, up)))
+    from fewbox.geometry.frame import UP_AXES, Frame, find_frame
 
-
-def _rotations(boxes: Boxes, scan: ScanFile | None, up: str) -> np.ndarray | None:
-    from fewbox.geometry.frame import UP_AXES, find_frame
-
-    if scan is None or up != "auto":
-        return UP_AXES[up].T @ yaw_rotation(boxes.yaw)
+    if up != "auto":
+        return replace(labels, boxes=Frame(UP_AXES[up], np.zeros(3)).stood(boxes))
     # Where the scan does not tell, the labels do: they would have a rotation if up were not z.
     with suppress(FewboxError):
-        frame = find_frame(scan.read_scan(), boxes=boxes)
-        if frame.up != "z":
+        if scan and (frame := find_frame(scan.read_scan(), boxes=boxes)).up != "z":
             log.info("%s: its boxes are taken to stand along %s", scan.path, frame.up)
-            return frame.rotation.T @ yaw_rotation(boxes.yaw)
-    return None
+            return replace(labels, boxes=frame.stood(boxes))
+    return labels
 
 
 def _bring(scan: ScanFile, target: Path) -> None:
     """Copies the scan, or writes its points where the tool takes no such file."""
-    suffix = scan.path.suffix.lower()
-    if suffix == target.suffix and (
-        suffix != ".bin" or scan.settings.for_file(scan.path).columns == BIN_COLUMNS
-    ):
+    suffix, stated = scan.path.suffix.lower(), scan.settings.for_file(scan.path)
+    if suffix == target.suffix and (suffix != ".bin" or stated.columns == BIN_COLUMNS):
+        _state_frame(target, stated.up, stated.units)
         if not target.exists():
             with atomic_write(target) as copy, scan.path.open("rb") as original:
                 shutil.copyfileobj(original, copy)
         elif not filecmp.cmp(scan.path, target, shallow=False):
             raise FewboxError(f"{target}: is there already, and is not {scan.path}; choose another --out")
-    elif not target.exists():
-        write_scan(target, scan.read_scan())
-    else:
-        there, wanted = read_scan(target, columns=BIN_COLUMNS).points, scan.read_scan().points
-        if there.shape != wanted.shape or not np.allclose(there, wanted, 1e-7, 1e-9):
-            raise FewboxError(f"{target}: is there already, and is not {scan.path}; choose another --out")
+        return
+    read = scan.read_scan()
+    # Metres, centimetres and millimetres show in a scan's size. Feet and inches do not.
+    _state_frame(target, stated.up, stated.units or (read.units if read.units in ("ft", "in") else None))
+    if not target.exists():
+        return write_scan(target, read)
+    there = read_scan(target, columns=BIN_COLUMNS).points
+    if there.shape != read.points.shape or not np.allclose(there, read.points, 1e-7, 1e-9):
+        raise FewboxError(f"{target}: is there already, and is not {scan.path}; choose another --out")
+
+
+def _state_frame(target: Path, up: str | None, units: str | None) -> None:
+    """In a fewbox.toml beside the new scan, which then speaks for every scan of that folder."""
+    there, path = UNSTATED.for_file(target), target.with_name(SETTINGS_FILE)
+    if (there.up, there.units) == (up, units):
+        return
+    if there.up or there.units or path.exists() or (path.parent.is_dir() and scans_in(path.parent, UNSTATED)):
+        raise FewboxError(
+            f"{target}: its up axis or unit is not that of the scans there; choose another --out"
+        )
+    write_text(path, "".join(f'{key} = "{name}"\n' for key, name in (("up", up), ("units", units)) if name))
 
 
 def _note_losses(written: list[Labels], format: str) -> None:

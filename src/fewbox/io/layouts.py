@@ -125,8 +125,16 @@ def scans_in(folder: Path, settings: FileSettings) -> list[Path]:
 
 def label_files_in(folder: Path) -> list[Path]:
     """JSON first, so that it is trusted over a table of the same name."""
-    listed = [path for path in files_in(folder, (".json",)) if path.name not in _PROJECT_FILES]
+    listed = [path for path in files_in(folder, (".json",)) if not _describes_the_project(path)]
     return listed + [path for path in files_in(folder, TEXT_SUFFIXES) if text_kind(path) == "boxes"]
+
+
+def _describes_the_project(path: Path) -> bool:
+    """Unless it holds the boxes of a scan that happens to have that name."""
+    if path.name not in _PROJECT_FILES:
+        return False
+    with reading(path, "a project file"):
+        return '"boxes"' not in read_text(path)
 
 
 def text_kind(path: Path) -> str:

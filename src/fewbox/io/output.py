@@ -1,13 +1,5 @@
-"""A folder that a command fills with label files, without ever writing over a person's work.
+"""A folder that a command fills with label files, without ever writing over a person's work."""
 
-Corrected detections look just like fresh ones. So a hidden list in the folder keeps the checksum of each file
-of detections, and only a file that still has its checksum may be replaced.
-"""
-
-import hashlib
-import json
-import os
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -20,10 +12,9 @@ from fewbox.io.labels.parsing import stated_format
 from fewbox.io.labels.rendering import json_text, render_labels
 from fewbox.io.layouts import files_in
 from fewbox.io.reading import read_json, reading
+from fewbox.io.records import Records, holds, in_the_way
 from fewbox.io.scans.writing import BIN_COLUMNS
 from fewbox.io.settings import SETTINGS_FILE
-
-RECORD_FILE = ".fewbox-detections"
 
 
 class Output:
@@ -34,7 +25,7 @@ class Output:
             raise FewboxError(f"{folder}: is a file; --out names a folder")
         self.folder, self.format, self.detections = folder, label_format(format), detections
         self._added: dict[str, Boxes] = {}
-        self._records = self._read_records()
+        self.records = Records(folder)
         self._labels_of_scans = self._labels_in_use() if detections else {}
         self._check_encoding()
 
@@ -52,18 +43,7 @@ class Output:
         in_use = self._labels_of_scans.get(scan.name.casefold())
         if in_use is not None:
             raise FewboxError(f"{in_use}: holds the labels of a scan in that folder; choose another --out")
-        self.check_replaceable(path, None if self.format.one_file else scan.path)
-
-    def check_replaceable(self, path: Path, scan: Path | None) -> None:
-        if not path.exists():
-            return
-        with reading(path, "a file"):
-            source = self._records.get((self._relative(path), _checksum(path.read_bytes())))
-        if source is None or not self.detections:
-            raise FewboxError(f"{path}: is there already and may be a person's work; choose another --out")
-        if scan and source != self._relative(scan) and (self.folder / source).exists():
-            other = os.path.normpath(self.folder.resolve() / source)
-            raise FewboxError(f"{path}: holds the result for {other}, not for {scan}; choose another --out")
+        self.records.check_replaceable(path, None if self.format.one_file else scan.path)
 
     def add(self, name: str, labels: Labels, scan: Path | None) -> None:
         if not self._added:
@@ -73,7 +53,7 @@ class Output:
             self._write(path, render_labels(path, labels, self.format.name, shown), scan)
             if self.format.name == "kitti" and not kitti.calibration_path(path).exists():
                 write_text(kitti.calibration_path(path), kitti.PLAIN_CALIBRATION)
-        self._added[name] = Boxes.join([labels.boxes])  # plain boxes: detections would keep their scan alive
+        self._added[name] = labels.boxes.plain()
 
     def finish(self) -> None:
         if not self._added:
@@ -85,42 +65,13 @@ class Output:
             scans = {name: labels.boxes for name, labels in earlier.items()} | self._added
             self._write(path, json_text(datumaro.render(scans)), None)
 
-    def record(self, path: Path, content: bytes, scan: Path | None) -> None:
-        """Notes that `path` is fewbox's to replace for as long as it holds `content`."""
-        key, source = (self._relative(path), _checksum(content)), self._relative(scan) if scan else ""
-        if self._records.get(key) == source:
-            return
-        self._records[key] = source
-        try:
-            self.folder.mkdir(parents=True, exist_ok=True)
-            with (self.folder / RECORD_FILE).open("a", encoding="ascii") as file:
-                file.write(f"\n{json.dumps([*key, source])}")  # a line that was cut off then spoils no other
-        except OSError as error:
-            raise FewboxError(f"{path}: cannot write: {error.strerror}") from error
-
     def _write(self, path: Path, text: str, scan: Path | None) -> None:
-        content = text.encode("utf-8", "replace")
-        with reading(path, "a file"):
-            if path.is_file() and path.stat().st_size == len(content) and path.read_bytes() == content:
-                return
-        self.check_replaceable(path, scan)
         if self.detections:
-            self.record(path, content, scan)  # before the file, so that a kill leaves none unrecorded
-        write_text(path, content.decode())
-
-    def _relative(self, path: Path) -> str:
-        with suppress(ValueError):  # on another Windows drive
-            return Path(os.path.relpath(path.resolve(), self.folder.resolve())).as_posix()
-        return path.resolve().as_posix()
-
-    def _read_records(self) -> dict[tuple[str, str], str]:
-        records, path = {}, self.folder / RECORD_FILE
-        with reading(path, "a list of detections"):
-            for line in path.read_bytes().splitlines() if path.exists() else []:
-                with suppress(ValueError, TypeError):
-                    name, checksum, source = map(str, json.loads(line))
-                    records[name, checksum] = source
-        return records
+            self.records.write(path, text, scan)
+        elif not path.exists():
+            write_text(path, text)
+        elif not holds(path, text):
+            raise in_the_way(path)
 
     def _labels_in_use(self) -> dict[str, Path]:
         """The label files of the scans that lie in the folder. New files would replace them, or hide them."""
@@ -166,7 +117,3 @@ def _update(path: Path, extended: Any, *arguments: Any) -> None:
         old = read_json(path) if path.exists() else {}
         if (new := extended(old, *arguments)) != old:
             write_text(path, json_text(new))
-
-
-def _checksum(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()[:32]

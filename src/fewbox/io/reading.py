@@ -27,16 +27,18 @@ def reading(path: str | Path, kind: str) -> Iterator[None]:
     except FewboxError:
         raise
     except Exception as error:  # the formats' libraries raise every type of error on a damaged file
-        printable = "".join(c if c.isprintable() else " " for c in _cause(error, kind)[:LONGEST_CAUSE])
+        printable = "".join(c if c.isprintable() else " " for c in _cause(error, path, kind)[:LONGEST_CAUSE])
         raise FewboxError(f"{path}: {' '.join(printable.split())}") from error
 
 
-def _cause(error: Exception, kind: str) -> str:
+def _cause(error: Exception, path: str | Path, kind: str) -> str:
     match error:
         case Refusal():
             return str(error)
         case MemoryError():
             return "not enough memory to read it"
+        case OSError(strerror=str(reason), filename=str(other)) if Path(other) != Path(path):
+            return f"cannot read {other}: {reason}"
         case OSError(strerror=str(reason)):
             return f"cannot read: {reason}"
         case UnicodeDecodeError():

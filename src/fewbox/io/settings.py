@@ -17,16 +17,16 @@ class FileSettings:
     intrinsics: Any = None  # of depth images: (fx, fy, cx, cy) in pixels, a camera matrix, or a file of one
     depth_scale: float | None = None  # depth image values in a metre; 1000 unless stated
     label_format: str | None = None  # settles which of two look-alike label formats a file has
-    up: str | None = None  # of the objects in a teaching folder's examples/, which have no floor to tell by
+    up: str | None = None  # of the folder's scans, as the option would give it
     units: str | None = None  # likewise
 
     def for_file(self, path: Path) -> "FileSettings":
-        """These settings, completed from the fewbox.toml in the file's folder or the one above."""
+        """These settings, completed from the fewbox.toml in the file's folder and then from the one above."""
         stated = {key: value for key, value in asdict(self).items() if value is not None}
         for folder in path.absolute().parents[:2]:
             if (folder / SETTINGS_FILE).is_file():
-                return FileSettings(**_read_settings(folder / SETTINGS_FILE) | stated)
-        return self
+                stated = _read_settings(folder / SETTINGS_FILE) | stated
+        return FileSettings(**stated)
 
 
 UNSTATED = FileSettings()
@@ -42,7 +42,7 @@ def _read_settings(path: Path) -> dict[str, Any]:
             raise Refusal(f"has no setting {min(unknown)!r}; there are {', '.join(known)}")
         if isinstance(name := stated.get("intrinsics"), str) and (path.parent / name).is_file():
             stated["intrinsics"] = path.parent / name
-        return stated
+        return stated | {key: str(stated[key]).strip().lower() for key in ("up", "units") if key in stated}
 
 
 def pinhole(intrinsics: Any) -> tuple[float, float, float, float]:

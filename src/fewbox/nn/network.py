@@ -6,13 +6,14 @@ import torch
 from torch import Tensor, nn
 
 from fewbox import ops
+from fewbox.geometry.boxes import snap_to_axes
 from fewbox.nn.box_head import EXTENTS, BoxGuesses, BoxHead
 from fewbox.nn.class_prototypes import ClassPrototypes, Episode, PrototypeHeadModule
 from fewbox.nn.class_vae import EmbeddingVae
 from fewbox.nn.compact import CompactBackbone
 from fewbox.nn.guesses import Guesses, pool_proposals
 from fewbox.nn.pointnet2 import PointNet2
-from fewbox.nn.published import POSITIVE_WITHIN, BinGuesses, BinHead, PublishedVoting, snap_to_axes, suppress
+from fewbox.nn.published import POSITIVE_WITHIN, BinGuesses, BinHead, PublishedVoting, suppress
 from fewbox.nn.refiners import proposal_refiner, seed_refiner
 from fewbox.nn.refining import Refined, Seeds
 from fewbox.nn.settings import NetworkSettings

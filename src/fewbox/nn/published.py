@@ -8,6 +8,7 @@ from torch import Tensor, nn
 from torch.nn.functional import normalize
 
 from fewbox import ops
+from fewbox.geometry.boxes import axis_aligned_hulls
 from fewbox.nn.guesses import Guesses
 from fewbox.nn.layers import Dense
 from fewbox.nn.set_abstraction import SetAbstraction
@@ -101,23 +102,6 @@ def suppress(points: np.ndarray, boxes: np.ndarray, objectness: np.ndarray, clas
     hulls, likeliest = axis_aligned_hulls(boxes[live]), classes[live].argmax(1)
     kept = live[ops.nms(hulls, objectness[live], NMS_IOU, likeliest)]
     return Guesses(boxes[kept], objectness[kept], objectness[kept, None] * classes[kept])
-
-
-def axis_aligned_hulls(boxes: np.ndarray) -> np.ndarray:
-    """(n, 7) boxes to the smallest ones of yaw 0 that hold them."""
-    length, width, cos, sin = (
-        boxes[:, 3],
-        boxes[:, 4],
-        np.abs(np.cos(boxes[:, 6])),
-        np.abs(np.sin(boxes[:, 6])),
-    )
-    sides = length * cos + width * sin, length * sin + width * cos, boxes[:, 5]
-    return np.column_stack([boxes[:, :3], *sides, np.zeros(len(boxes))])
-
-
-def snap_to_axes(boxes: np.ndarray) -> np.ndarray:
-    """(n, 7) boxes turned to the nearest quarter turn, and written with yaw 0."""
-    return axis_aligned_hulls(np.column_stack([boxes[:, :6], np.round(boxes[:, 6] * 2 / np.pi) * np.pi / 2]))
 
 
 def pick(values: Tensor, index: Tensor) -> Tensor:

@@ -37,3 +37,11 @@ def match_proposals(centres: Tensor, truth: Truth) -> Match:
     # Votes for a bed scatter more widely than votes for a bin.
     reach = (0.25 * truth.boxes[..., 3:6].norm(dim=-1)).clamp(0.2, 0.6)
     return Match(box, distance, distance < reach.gather(1, box), truth.classes.gather(1, box))
+
+
+def inside_boxes(points: Tensor, boxes: Tensor, margin: float = 0.0) -> Tensor:
+    """Whether (..., 3) points lie in (..., 7) boxes grown by `margin`. The two broadcast."""
+    centres, sizes, yaws = boxes.split([3, 3, 1], -1)
+    x, y, z = (points - centres).split(1, -1)
+    local = torch.cat([yaws.cos() * x + yaws.sin() * y, yaws.cos() * y - yaws.sin() * x, z], -1)
+    return (local.abs() <= sizes / 2 + margin).all(-1)

@@ -1,7 +1,7 @@
 """Point operations on batched, channels-last tensors, with int64 indices.
 
-Each has a plain PyTorch twin, which defines it and runs on any device, a numba kernel for CPUs and, in
-`gpu/`, a Triton kernel for CUDA devices.
+A plain PyTorch twin defines each, and runs on any device. CPUs have numba kernels; for CUDA devices, `gpu/`
+has Triton kernels of all but the overlaps of boxes.
 """
 
 from importlib import import_module

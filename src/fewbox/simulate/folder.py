@@ -19,7 +19,7 @@ def write_scenes(
     """Returns the number of boxes. Different seeds give different scenes and different file names."""
     boxes = 0
     for index in range(count):
-        scene = simulate_scene(seed << 32 | index, settings)
+        scene = simulate_scene(~(seed << 32 | index), settings)  # training draws no negative seed
         path = folder / f"simulated-{seed}-{index:05}.json"
         if path.exists() and not _same(read_labels(path).boxes, scene.boxes):
             raise FewboxError(

@@ -50,8 +50,8 @@ class Thing(NamedTuple):
         cos, sin = math.cos(self.yaw), math.sin(self.yaw)
         return self.x + cos * right - sin * back, self.y + sin * right + cos * back
 
-    def tilted(self, pitch: float, roll: float = 0.0) -> "Thing":
-        triangles = (self.shape.triangles.reshape(-1, 3) * self.stretch) @ rotation(0, pitch, roll).T
+    def tilted(self, pitch: float) -> "Thing":
+        triangles = (self.shape.triangles.reshape(-1, 3) * self.stretch) @ rotation(0, pitch, 0).T
         shape = Shape.of(triangles.reshape(-1, 3, 3), self.shape.finishes)
         return Thing(self.kind, shape, *shape.size)
 
@@ -192,14 +192,12 @@ class Layout:
         x, y = other.point(right, -(other.depth + thing.depth) / 2 - gap)
         return self.put(thing, x, y, other.yaw + turn, into=other)
 
-    def near(
-        self, thing: Thing | None, other: Thing | None, gap: float = 0, yaw: float | None = None
-    ) -> Thing | None:
+    def near(self, thing: Thing | None, other: Thing | None, gap: float = 0) -> Thing | None:
         """On the floor: slid away from the other in some direction until it is clear, then `gap` farther."""
         if thing is None or other is None:
             return None
         dice = self.dice
-        yaw = dice.heading() if yaw is None else yaw
+        yaw = dice.heading()
         step = (thing.width + thing.depth + other.width + other.depth) / 24
         for _ in range(3):
             direction = dice.heading()

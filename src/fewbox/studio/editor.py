@@ -9,7 +9,7 @@ from fewbox.geometry.boxes import Boxes
 from fewbox.io.folder import ScanFile
 from fewbox.studio.fitting import fits_at
 from fewbox.studio.opened import OpenScan, box_at, box_on_ray
-from fewbox.studio.project import Change, Kind, Mark, marks_of
+from fewbox.studio.project import Change, Kind, Mark, marks_of, stood
 from fewbox.studio.review import at_least, doubt
 from fewbox.studio.teacher import Teacher
 
@@ -34,10 +34,10 @@ class Editor:
         """Everything drawn on the open scan."""
         if self.opened is None:
             return []
-        labels, waiting = self.project.glance(self.opened.file), self.waiting(self.opened.file)
+        labels = stood(self.project.glance(self.opened.file), self.opened.frame)
         return (
             marks_of("label", labels.boxes)
-            + marks_of("detection", waiting)
+            + marks_of("detection", self.waiting(self.opened.file))
             + marks_of("negative", labels.negatives)
         )
 
@@ -127,7 +127,7 @@ class Editor:
         self._change(None if old.kind == "detection" else old, Mark(kind, replace(box, scores=None)))
 
     def _change(self, removed: Mark | None, added: Mark | None) -> None:
-        self.done.append(self.project.apply(Change(self.scan.file, removed, added)))
+        self.done.append(self.project.apply(Change(self.scan.file, removed, added, self.scan.frame)))
         self.undone.clear()
         self.selected = self.done[-1].added
 

@@ -11,6 +11,7 @@ import numpy as np
 
 from fewbox.errors import FewboxError
 from fewbox.geometry.boxes import Boxes
+from fewbox.geometry.frame import Frame
 from fewbox.io.folder import ScanFile, list_scans
 from fewbox.io.labels import Labels, label_key
 from fewbox.io.labels.model import checked_boxes
@@ -47,10 +48,11 @@ class Change:
     file: ScanFile
     removed: Mark | None
     added: Mark | None
+    frame: Frame  # of the scan
 
     @property
     def inverse(self) -> "Change":
-        return Change(self.file, self.added, self.removed)
+        return replace(self, removed=self.added, added=self.removed)
 
 
 class Project:
@@ -90,7 +92,7 @@ class Project:
         """Saves the change on top of whatever the file holds now, and gives it as the file then has it."""
         file, removed, added = change.file, change.removed, change.added
         with self._lock:
-            labels, place = self.read(file), None
+            labels, place = stood(self.read(file), change.frame), None
             if removed:
                 boxes = _boxes_of(labels, removed.kind)
                 place = removed.place_in(boxes)
@@ -112,7 +114,7 @@ class Project:
             boxes = _boxes_of(labels, added.kind)
             gaps = _gaps(added.box, boxes)
             added = Mark(added.kind, boxes[np.lexsort((boxes.labels != added.label, gaps))[:1]])
-        return Change(file, removed, added)
+        return replace(change, added=added)
 
     def set_complete(self, file: ScanFile, complete: bool) -> None:
         with self._lock:
@@ -123,6 +125,10 @@ class Project:
         labels = self.read(file)
         self.on_change()
         return labels
+
+
+def stood(labels: Labels, frame: Frame) -> Labels:
+    return replace(labels, boxes=frame.stood(labels.boxes), negatives=frame.stood(labels.negatives))
 
 
 def marks_of(kind: Kind, boxes: Boxes) -> list[Mark]:

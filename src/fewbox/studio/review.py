@@ -7,6 +7,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from fewbox.geometry.boxes import Boxes
+from fewbox.geometry.frame import standing_as
 from fewbox.io.labels import Labels, label_key
 from fewbox.io.tables import text_cell
 from fewbox.metrics import overlaps
@@ -24,7 +25,7 @@ def unanswered(found: Boxes, labels: Labels) -> Boxes:
         (labels.negatives, _SAME_BOX, np.inf),
     ):
         enough = np.where(_keys(found)[:, None] == _keys(known), same_class, other_class)
-        answered |= (overlaps(found, known) >= enough).any(1)
+        answered |= (overlaps(found, standing_as(known, found)) >= enough).any(1)
     waiting = found[~answered]
     return waiting[np.argsort(-doubt(waiting), kind="stable")]
 

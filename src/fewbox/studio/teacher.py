@@ -4,7 +4,7 @@ import logging
 import threading
 import time
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -16,6 +16,7 @@ from fewbox.io.folder import ScanFile
 from fewbox.io.labels import Labels
 from fewbox.studio.project import Project
 from fewbox.studio.review import unanswered
+from fewbox.teaching.prototypes import can_take_prototypes
 
 logger = logging.getLogger(__name__)
 
@@ -104,7 +105,7 @@ class Teacher:
             return
 
     def _teach(self) -> str:
-        for title, instant in (("the instant result", True), ("the fine-tuned result", False)):
+        for instant in (True, False) if can_take_prototypes(self.base.lessons[0]) else (False,):
             detector = self.base.teach(
                 self.project.folder,
                 instant,
@@ -113,7 +114,7 @@ class Teacher:
                 units=self.units,
                 progress=self._progress,
             )
-            self.model = model = self._model(detector, title)
+            self.model = model = self._model(detector, f"the {'instant' if instant else 'fine-tuned'} result")
             self.on_findings()
             try:
                 detector.save(self.project.folder / KEPT_MODEL)
@@ -141,10 +142,7 @@ class Teacher:
             return
         found = model.searcher.detect(scan, LOWEST_SCORE, self.up, self.units)
         labels = np.array(self.project.spelt(found.labels), object)
-        # Plain boxes, since `Detections` would keep the whole scan in memory.
-        model.findings[file.name] = Boxes(
-            found.center, found.size, found.yaw, labels, found.scores, found.rotation
-        )
+        model.findings[file.name] = replace(found.plain(), labels=labels)
 
     def _model(self, detector: Detector, title: str) -> Model:
         """Beside taught classes, the base's own would be in the way, unless the user chose that base."""

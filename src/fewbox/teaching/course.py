@@ -11,7 +11,7 @@ from fewbox.geometry.frame import find_frame
 from fewbox.geometry.owners import owners_from_boxes
 from fewbox.geometry.sampling import bounds, sample, thin
 from fewbox.geometry.scene import Scene
-from fewbox.io.folder import ScanFile, list_scans
+from fewbox.io.folder import ScanFile, list_scans_to_learn_from
 from fewbox.io.labels import Labels, Spellings
 from fewbox.progress import Progress
 from fewbox.teaching.loose import read_loose_objects
@@ -57,7 +57,7 @@ def read_course(
     course = Course([], [])
     for scene in read_loose_objects(Path(folder), up, units):
         course.examples.extend(_cut_examples(replace(scene, boxes=spellings.respelt(scene.boxes)), None))
-    files = list_scans(folder)
+    files = list_scans_to_learn_from(folder)
     for done, file in enumerate(files, 1):
         labels = file.read_labels()
         if labels is not None and (len(labels.boxes) or len(labels.negatives) or labels.complete):

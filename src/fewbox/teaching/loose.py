@@ -9,7 +9,7 @@ import numpy as np
 from fewbox.errors import FewboxError
 from fewbox.geometry.boxes import Boxes
 from fewbox.geometry.fit import fit_box
-from fewbox.geometry.frame import METRES_PER_UNIT, UP_AXES
+from fewbox.geometry.frame import METRES_PER_UNIT, UP_AXES, check_frame_names
 from fewbox.geometry.scan import Scan
 from fewbox.geometry.scene import Scene
 from fewbox.io.layouts import scans_in
@@ -39,15 +39,14 @@ def read_loose_objects(folder: Path, up: str, units: str) -> Iterator[Scene]:
 
 
 def _as_scene(path: Path, label: str, up: str, units: str) -> Scene:
-    scan, stated = read_scan(path), UNSTATED.for_file(path)
+    scan = read_scan(path)
     if np.ptp(scan.points, axis=0).max() == 0:
         raise FewboxError(f"{path}: holds no object")
-    up = stated.up or ((scan.up or _standing_axis(scan)) if up == "auto" else up)
-    units = stated.units or ((scan.units or "m") if units == "auto" else units)
-    if up not in UP_AXES or units not in METRES_PER_UNIT:
-        raise FewboxError(f"{path}: no up axis is called {up!r}, or no unit {units!r}")
+    up = _first_given(scan.given_up, up) or scan.up or _standing_axis(scan)
+    units = _first_given(scan.given_units, units) or scan.units or "m"
+    check_frame_names(up, units, f"{path}: ")
     points = (scan.points - scan.points.mean(0)) @ UP_AXES[up].T * METRES_PER_UNIT[units]
-    if (longest := np.ptp(points, axis=0).max()) > LONGEST_IN_METRES and not stated.units:
+    if (longest := np.ptp(points, axis=0).max()) > LONGEST_IN_METRES and scan.given_units == "auto":
         raise FewboxError(
             f'{path}: would be {longest:.4g} m long; state its unit, as units = "mm", in {_SETTINGS}'
         )
@@ -56,6 +55,10 @@ def _as_scene(path: Path, label: str, up: str, units: str) -> Scene:
     logger.info("%s: %s is up, so it is %.3g x %.3g m and %.3g m high.", path, up, *box[3:6])
     owners = np.zeros(len(points), np.int16)
     return Scene(str(path), points.astype(np.float32), Boxes.from_rows(box, [label]), owners)
+
+
+def _first_given(*names: str) -> str | None:
+    return next((name for name in names if name != "auto"), None)
 
 
 def _standing_axis(scan: Scan) -> str:

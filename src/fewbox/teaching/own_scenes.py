@@ -12,8 +12,8 @@ from fewbox.geometry.scene import BACKGROUND, UNKNOWN, Scene
 from fewbox.geometry.tiles import VOXEL
 from fewbox.teaching.course import LabelledScan
 from fewbox.teaching.plan import Topic
+from fewbox.training.folder import WINDOW_REACH
 
-REACH = np.array([3.6, 3.6, 2.6])  # of a window, at the model's scale
 SAME_OBJECT_IOU = 0.2
 PLAIN_WINDOWS = 3  # from each complete scan, wherever they fall
 
@@ -24,11 +24,11 @@ def rejected_label(name: str) -> str:
 
 def window(scan: LabelledScan, center: np.ndarray, topic: Topic) -> Scene:
     """The scan's surroundings of `center`, with the topic's examples and rejected boxes labelled."""
-    part = replace(scan.scene, owners=None).around(center, REACH / topic.scale)
+    part = replace(scan.scene, owners=None).around(center, WINDOW_REACH / topic.scale)
     points = part.points[thin(part.points, VOXEL / 2 / topic.scale)]
     own = part.boxes[np.isin(part.boxes.labels, topic.classes)]
     negatives = true_negatives(scan, topic)
-    negatives = negatives[(np.abs(negatives.center - center) <= REACH / topic.scale).all(1)]
+    negatives = negatives[(np.abs(negatives.center - center) <= WINDOW_REACH / topic.scale).all(1)]
     names = np.array([rejected_label(name) for name in negatives.labels], object)
     boxes = Boxes.join([own, replace(negatives, labels=names)])
 

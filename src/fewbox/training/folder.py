@@ -14,13 +14,13 @@ from fewbox.geometry.frame import find_frame
 from fewbox.geometry.owners import owners_from_boxes
 from fewbox.geometry.scene import BACKGROUND, UNKNOWN, Scene
 from fewbox.geometry.whole import is_room_sized
-from fewbox.io.folder import ScanFile, list_scans
+from fewbox.io.folder import ScanFile, list_scans_to_learn_from
 from fewbox.io.labels import Labels, Spellings
 from fewbox.training.batches import Sample
 from fewbox.training.sources import View
 
 CHECKED_SCANS = 8
-WINDOW_REACH = np.array([3.5, 3.5, 2.5])
+WINDOW_REACH = np.array([3.6, 3.6, 2.6])  # at the model's scale
 
 
 class LabelledFolder:
@@ -32,7 +32,7 @@ class LabelledFolder:
         self.labels: list[Labels] = []
         spellings = Spellings()
         digest = hashlib.sha256(f"{up} {units}".encode())
-        for file in list_scans(folder):
+        for file in list_scans_to_learn_from(folder):
             if (labels := file.read_labels()) is None:
                 continue
             self.files.append(file)

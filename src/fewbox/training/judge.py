@@ -45,11 +45,11 @@ class Judge(nn.Module):
         return {name.removesuffix(".weight").replace(".", "_"): value.numpy() for name, value in state}
 
 
-def examples(count: int, first_seed: int = FIRST_SEED) -> list[Example]:
+def examples(count: int) -> list[Example]:
     """Two from each of `count` scans: the whole, and a damaged copy."""
     made: list[Example] = []
     rooms: list[Scene] = []
-    for seed in range(first_seed, first_seed + count):
+    for seed in range(FIRST_SEED, FIRST_SEED + count):
         rng = np.random.default_rng(seed)
         draw = rng.random()
         if draw < 0.15:
@@ -70,9 +70,9 @@ def examples(count: int, first_seed: int = FIRST_SEED) -> list[Example]:
     return made
 
 
-def fit(made: Sequence[Example], epochs: int = 40, seed: int = 0) -> Judge:
-    torch.manual_seed(seed)
-    rng, model = np.random.default_rng(seed), Judge()
+def fit(made: Sequence[Example], epochs: int = 40) -> Judge:
+    torch.manual_seed(0)
+    rng, model = np.random.default_rng(0), Judge()
     optimiser = torch.optim.AdamW(model.parameters(), weight_decay=0.02)
     steps = epochs * len(made) // _BATCH
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 1e-2, total_steps=steps, pct_start=0.1)

@@ -1,4 +1,4 @@
-"""Rough scans of what the simulator does not make: halls, open ground, and plain blocks on a plane."""
+"""Rough scans of what the simulator does not make: vast halls, open ground, and blocks on a plane."""
 
 import numpy as np
 

@@ -9,7 +9,7 @@ from fewbox.geometry.scene import UNKNOWN
 from fewbox.nn.network import Prediction
 from fewbox.nn.published import NEGATIVE_BEYOND, BinGuesses, encode_heading, pick
 from fewbox.nn.refining import weighted_mean
-from fewbox.nn.truth import Match, Truth
+from fewbox.nn.truth import Match, Truth, inside_boxes
 
 POSITIVE_WEIGHT, NEGATIVE_WEIGHT = 0.8, 0.2
 FAR = 1e6
@@ -43,11 +43,8 @@ def published_losses(
 
 def _votes_for_boxes(votes: Tensor, seeds: Tensor, truth: Truth) -> Tensor:
     """SUN RGB-D: a seed inside boxes votes for the centre of whichever it comes closest to."""
-    centres, sizes, yaws = truth.boxes[:, None].split([3, 3, 1], -1)
-    x, y, z = (seeds[:, :, None] - centres).split(1, -1)
-    local = torch.cat([yaws.cos() * x + yaws.sin() * y, yaws.cos() * y - yaws.sin() * x, z], -1)
-    inside = (local.abs() <= sizes / 2).all(-1) & truth.valid[:, None]
-    misses = (votes[:, :, None] - centres).abs().sum(-1).masked_fill(~inside, FAR)
+    inside = inside_boxes(seeds[:, :, None], truth.boxes[:, None]) & truth.valid[:, None]
+    misses = (votes[:, :, None] - truth.boxes[:, None, :, :3]).abs().sum(-1).masked_fill(~inside, FAR)
     return weighted_mean(misses.min(-1).values, inside.any(-1))
 
 

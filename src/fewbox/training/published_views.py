@@ -2,12 +2,11 @@
 
 import numpy as np
 
-from fewbox.geometry.boxes import yaw_rotation
+from fewbox.geometry.boxes import axis_aligned_hulls, yaw_rotation
 from fewbox.geometry.owners import owners_from_boxes
 from fewbox.geometry.sampling import change_frame
 from fewbox.geometry.scene import Scene
-from fewbox.geometry.tiles import prepare_points
-from fewbox.nn.published import axis_aligned_hulls
+from fewbox.geometry.whole import network_input
 from fewbox.training.augment import augment
 from fewbox.training.batches import Sample
 
@@ -16,7 +15,7 @@ ZOOMS = (0.85, 1.15)
 
 
 def published_view(scene: Scene, rng: np.random.Generator, oriented: bool, count: int | None) -> Sample:
-    """With `count` random points, drawn again only if the scene has too few; None thins as `detect` does."""
+    """With `count` random points; None thins as `detect` does."""
     if not len(scene.points):
         return augment(scene, rng)
     mirror_x, mirror_y = rng.choice((-1, 1)), 1 if oriented else rng.choice((-1, 1))
@@ -30,10 +29,7 @@ def published_view(scene: Scene, rng: np.random.Generator, oriented: bool, count
 
     owners = owners_from_boxes(scene.points, scene.boxes) if scene.owners is None else scene.owners
     points = change_frame(scene.points, np.zeros(3), matrix)
-    if count is None:
-        indices, origin = prepare_points(points)
-    else:
-        indices, origin = rng.choice(len(points), count, replace=len(points) < count), np.zeros(3, np.float32)
+    indices, origin = network_input(points, count, rng)
     boxes[:, :3] -= origin
     kept = points.take(indices, axis=0) - origin
     return Sample(scene.name, kept, owners[indices], boxes, boxes, scene.boxes.labels)

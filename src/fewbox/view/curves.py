@@ -1,6 +1,6 @@
 """Precision-recall curves."""
 
-from typing import BinaryIO
+from pathlib import Path
 
 import numpy as np
 
@@ -13,7 +13,7 @@ _WIDTH, _HEIGHT = 1200, 440
 _LEGEND_ROWS = 18
 
 
-def save_curves(file: BinaryIO, scores: Scores, palette: Palette) -> None:
+def save_curves(path: Path, scores: Scores, palette: Palette) -> None:
     """A PNG with a panel for each IoU threshold. A dot marks the score where `detect` cuts off."""
     figure, faint = new_figure(_WIDTH, _HEIGHT), hex_color(FAINT_INK)
     for place, (threshold, curves) in enumerate(scores.curves.items()):
@@ -39,4 +39,4 @@ def save_curves(file: BinaryIO, scores: Scores, palette: Palette) -> None:
     legend += [("…", FAINT_INK)] * (len(scores.classes) > _LEGEND_ROWS)
     for row, (text, ink) in enumerate(legend):
         write(figure, 0.77, 0.87 - 19 * row / _HEIGHT, text, ink, size=14)
-    save_figure(figure, file)
+    save_figure(figure, path)

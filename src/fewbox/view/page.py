@@ -10,9 +10,10 @@ from typing import Any
 
 import numpy as np
 
-from fewbox.atomic import write_text
+from fewbox.atomic import utf8
 from fewbox.geometry.boxes import Boxes
 from fewbox.view.render import aim
+from fewbox.view.saving import MARK, new_drawing
 from fewbox.view.sky import daylight
 from fewbox.view.style import (
     BACKGROUND,
@@ -40,7 +41,8 @@ def save_page(
     units: str = "auto",
 ) -> None:
     """Shows `boxes` in colour and `truth` in white dashes. Both are in the scan's own frame."""
-    write_text(path, page_of(Subject.of(scan, boxes, truth, up, units, PAGE_POINTS)))
+    with new_drawing(path) as file:
+        file.write(utf8(page_of(Subject.of(scan, boxes, truth, up, units, PAGE_POINTS))))
 
 
 def page_of(subject: Subject) -> str:
@@ -62,6 +64,7 @@ def page_of(subject: Subject) -> str:
     }
     here = files("fewbox.view")
     return Template((here / "page.html").read_text("utf-8")).substitute(
+        mark=MARK,
         title=html.escape(shortened(subject.title)),
         # With no "<" left, no class name can close the element that holds the scene.
         scene=json.dumps(scene).replace("<", "\\u003c"),

@@ -10,13 +10,13 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 
-from fewbox.atomic import atomic_write
 from fewbox.geometry.boxes import Boxes
 from fewbox.geometry.frame import Frame
 from fewbox.geometry.scan import Scan
 from fewbox.view.cloud import Cloud, make_cloud
 from fewbox.view.fonts import families_for
 from fewbox.view.render import Camera, render
+from fewbox.view.saving import MARK, new_drawing
 from fewbox.view.style import (
     ALARM,
     BACKGROUND,
@@ -60,8 +60,7 @@ def save_picture(
         panel = draw_panel(figure, left, cloud, camera, boxes, truth, palette, captions=camera is oblique)
     _draw_scale(panel, above.focal / float(above.project(outline[0])[1]))
     _draw_header(figure, subject.title, boxes, truth, palette)
-    with atomic_write(path) as file:
-        save_figure(figure, file)
+    save_figure(figure, path)
 
 
 def save_close_up(
@@ -82,19 +81,20 @@ def save_close_up(
     panel = draw_panel(figure, 0, cloud, camera, boxes, truth, palette)
     edges = camera.project(focus.corners[0])[0][BOX_EDGES]
     panel.add_collection(LineCollection(list(edges), colors=hex_color(ALARM), linewidths=3), autolim=False)
-    with atomic_write(path) as file:
-        save_figure(figure, file)
+    save_figure(figure, path)
 
 
 def new_figure(width: int, height: int) -> Figure:
     return Figure((width / _DPI, height / _DPI), _DPI, facecolor=hex_color(BACKGROUND))
 
 
-def save_figure(figure: Figure, file: Any, format: str = "png") -> None:
-    with warnings.catch_warnings():
+def save_figure(figure: Figure, path: str | Path) -> None:
+    with new_drawing(path) as file, warnings.catch_warnings():
         # Where no installed font has a letter, matplotlib draws a placeholder, which says enough.
         warnings.filterwarnings("ignore", "Glyph .* missing")
-        figure.savefig(file, format=format, dpi=_DPI, facecolor=figure.get_facecolor())
+        figure.savefig(
+            file, format="png", dpi=_DPI, facecolor=figure.get_facecolor(), metadata={"Software": MARK}
+        )
 
 
 def draw_panel(

@@ -1,6 +1,7 @@
 """Where a detector goes wrong: precision-recall curves, and pictures of its worst misses and false alarms."""
 
 import html
+import logging
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
@@ -8,15 +9,19 @@ from pathlib import Path
 
 import numpy as np
 
-from fewbox.atomic import atomic_write, write_text
+from fewbox.atomic import utf8
+from fewbox.errors import FewboxError
 from fewbox.geometry.boxes import Boxes
 from fewbox.geometry.frame import find_frame
 from fewbox.io.folder import ScanFile
-from fewbox.metrics import THRESHOLDS, Scores, overlaps, score
+from fewbox.metrics import THRESHOLDS, Scores, overlaps
 from fewbox.thresholds import DEFAULT_MIN_SCORE
 from fewbox.view.curves import save_curves
 from fewbox.view.picture import save_close_up
+from fewbox.view.saving import MARK, check_replaceable, new_drawing
 from fewbox.view.style import BACKGROUND, FAINT_INK, INK, Palette, hex_color
+
+logger = logging.getLogger(__name__)
 
 WORST = 6  # pictures of each kind of mistake
 _KINDS = {"miss": "Worst misses", "false-alarm": "Worst false alarms"}
@@ -43,32 +48,40 @@ def save_report(
     scans: Sequence[ScanFile],
     found: Sequence[Boxes],
     truth: Sequence[Boxes],
+    scores: Scores,
     up: str = "auto",
     units: str = "auto",
 ) -> Path:
     """Writes `index.html`, which it returns, and its pictures. The three lists run in parallel."""
-    folder, scores = Path(folder), score(truth, found)
-    palette = Palette(scores.classes)
-    with atomic_write(folder / "precision-recall.png") as file:
-        save_curves(file, scores, palette)
+    folder, palette = Path(folder), Palette(scores.classes)
+    check_replaceable(folder / "index.html")
+    save_curves(folder / "precision-recall.png", scores, palette)
     pictured = {
         f"{kind}-{rank}.png": mistake
         for kind, mistakes in worst_mistakes(scores, found, truth).items()
         for rank, mistake in enumerate(mistakes, 1)
     }
+    unread = set()
     for index, names in groupby(
         sorted(pictured, key=lambda name: pictured[name].scan), lambda n: pictured[n].scan
     ):
-        scan = scans[index].read_scan()
-        frame = find_frame(scan, up, units, truth[index])
+        try:
+            scan = scans[index].read_scan()
+            frame = find_frame(scan, up, units, truth[index])
+        except FewboxError as error:
+            logger.warning("no pictures of %s", error)
+            unread.add(index)
+            continue
         for name in names:
             mistake, boxes = pictured[name], found[index]
-            shown = _certainty(boxes) >= DEFAULT_MIN_SCORE
+            shown = boxes.certainty >= DEFAULT_MIN_SCORE
             if mistake.kind == "false-alarm":
                 shown[mistake.box] = True
             focus = (truth[index] if mistake.kind == "miss" else boxes)[[mistake.box]]
             save_close_up(folder / name, scan, frame, focus, boxes[shown], truth[index], palette)
-    write_text(folder / "index.html", _page(scores, pictured, scans))
+    pictured = {name: mistake for name, mistake in pictured.items() if mistake.scan not in unread}
+    with new_drawing(folder / "index.html") as file:
+        file.write(utf8(_page(scores, pictured, scans)))
     return folder / "index.html"
 
 
@@ -86,7 +99,7 @@ def worst_mistakes(
 
 
 def _mistakes(scores: Scores, scan: int, found: Boxes, truth: Boxes) -> Iterator[Mistake]:
-    matches, certainty = scores.matches(scan), _certainty(found)
+    matches, certainty = scores.matches(scan), found.certainty
     found_at = np.zeros(len(truth))
     found_at[matches.label[matches.hit]] = certainty[matches.hit]
     missed = np.flatnonzero(found_at < DEFAULT_MIN_SCORE)
@@ -115,23 +128,19 @@ def _mistakes(scores: Scores, scan: int, found: Boxes, truth: Boxes) -> Iterator
         )
 
 
-def _certainty(boxes: Boxes) -> np.ndarray:
-    return np.ones(len(boxes)) if boxes.scores is None else boxes.scores
-
-
 def _page(scores: Scores, pictured: dict[str, Mistake], scans: Sequence[ScanFile]) -> str:
     def row(tag: str, *cells: object) -> str:
         return "<tr>" + "".join(f"<{tag}>{html.escape(str(cell))}</{tag}>" for cell in cells) + "</tr>"
 
+    headings, *classes, means = scores.table()
     lines = [
         '<!doctype html><html lang="en"><meta charset="utf-8"><title>fewbox report</title>',
+        f'<meta name="generator" content="{MARK}">',
         f"<style>{_STYLE}</style><h1>Detections in {len(scans)} scans</h1><table>",
-        row("th", "Class", "Labelled", *(f"AP{100 * threshold:.0f}" for threshold in THRESHOLDS)),
+        row("th", *headings),
+        *(row("td", *cells) for cells in classes),
+        row("th", *means),
     ]
-    for name in scores.classes:
-        curves = [scores.curves[threshold][name] for threshold in THRESHOLDS]
-        lines.append(row("td", name, curves[0].labelled, *(f"{curve.ap:.1f}" for curve in curves)))
-    lines.append(row("th", "Mean", "", *(f"{scores.ap(threshold):.1f}" for threshold in THRESHOLDS)))
     lines.append('</table><img src="precision-recall.png" alt="Precision against recall for each class">')
     lines.append(
         f"<p>Each mistake, judged at IoU {THRESHOLDS[0]}, is red. Other labels are dashed in white.</p>"
@@ -144,4 +153,4 @@ def _page(scores: Scores, pictured: dict[str, Mistake], scans: Sequence[ScanFile
             if mistake.kind == kind
         ]
         lines += [f"<h2>{title}</h2>", "".join(figures) or "<p>None.</p>"]
-    return "\n".join(lines).encode("utf-8", "replace").decode()
+    return "\n".join(lines)

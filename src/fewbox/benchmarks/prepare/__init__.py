@@ -1,8 +1,6 @@
 """ScanNet and SUN RGB-D, in whichever layout they come, to labelled folders."""
 
 import logging
-import zipfile
-import zlib
 from collections import Counter
 from dataclasses import replace
 from functools import partial
@@ -19,6 +17,7 @@ from fewbox.benchmarks.prepare.votenet import find_votenet_scannet, find_votenet
 from fewbox.benchmarks.stored import claim_folder, mask_path, save_array
 from fewbox.errors import FewboxError
 from fewbox.io.labels import Labels, write_labels
+from fewbox.io.reading import reading
 from fewbox.io.scans import write_ply
 from fewbox.progress import Progress, silent
 
@@ -27,7 +26,6 @@ logger = logging.getLogger(__name__)
 OFFICIAL_COUNTS = {"scannet": {"train": 1201, "val": 312}, "sunrgbd": {"train": 5285, "val": 5050}}
 SPLIT_LISTS = {"scannet": "scannetv2_train.txt and scannetv2_val.txt", "sunrgbd": "allsplit.mat"}
 MIN_SIZE = 1e-3  # metres: the hull of a flat instance has no thickness, which no label file may hold
-_DAMAGED = (OSError, ValueError, LookupError, TypeError, EOFError, zipfile.BadZipFile, zlib.error)
 
 
 def prepare(
@@ -48,7 +46,8 @@ def prepare(
         raise FewboxError(f"--labels is v1 or v2, not {labels!r}")
     if yaw not in (None, "clockwise", "counter-clockwise"):
         raise FewboxError(f"--yaw is clockwise or counter-clockwise, not {yaw!r}")
-    layout = _find_layout(source, labels, yaw)
+    with reading(source, "a copy of ScanNet or SUN RGB-D"):
+        layout = _find_layout(source, labels, yaw)
     logger.info("%s: %s", source, layout.description)
     claim_folder(out, layout.description)
     entries = {(entry.part, entry.name): entry for entry in layout.entries}.values()
@@ -91,12 +90,10 @@ def _scan_path(out: Path, entry: Entry) -> Path:
 def _write(out: Path, entry: Entry) -> int | str:
     """How many instances were blanked, or what went wrong."""
     try:
-        sample = entry.read()
+        with reading(entry.origin, "a scan of its data set"):
+            sample = entry.read()
     except FewboxError as error:
         return str(error)
-    except _DAMAGED as error:
-        missing = isinstance(error, FileNotFoundError)
-        return f"{error.filename}: no such file" if missing else f"{entry.origin}: cannot read: {error!r}"  # type: ignore[union-attr]
     path = _scan_path(out, entry)
     finite = np.isfinite(sample.points).all(1)
     if sample.owners is not None:

@@ -14,6 +14,7 @@ from fewbox.benchmarks.prepare.scannet import align, masked_sample
 from fewbox.benchmarks.splits import SCANNET_CLASSES, SOURCE_NAMES, SUNRGBD_CLASSES
 from fewbox.errors import FewboxError
 from fewbox.geometry.boxes import Boxes
+from fewbox.io.reading import reading
 
 CLASSES = {"scannet": SCANNET_CLASSES, "sunrgbd": SUNRGBD_CLASSES}
 SCANS_FOR_YAW = 50
@@ -69,12 +70,10 @@ def _name(record: _Record) -> str:
 
 def _records(index: Path, root: Path, dataset: str) -> list[_Record]:
     content = read_pickle(index)
-    try:
+    with reading(index, "an mmdetection3d index"):
         if isinstance(content, dict):
             return [_new_record(info, root, dataset) for info in content["data_list"]]
         return [_old_record(info, root, dataset) for info in content]
-    except (LookupError, TypeError, ValueError, AttributeError) as error:
-        raise FewboxError(f"{index}: not an mmdetection3d index: {error!r}") from error
 
 
 def _new_record(info: dict[str, Any], root: Path, dataset: str) -> _Record:

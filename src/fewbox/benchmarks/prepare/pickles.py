@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from fewbox.errors import FewboxError
+from fewbox.io.reading import reading
 
 
 def _empty_array(kind: None, shape: tuple[int, ...], dtype: Any) -> np.ndarray:
@@ -41,8 +41,5 @@ class _Unpickler(pickle.Unpickler):
 
 def read_pickle(path: Path) -> Any:
     """Lists, dicts, strings, numbers and numpy arrays. Anything else is refused."""
-    try:
-        with path.open("rb") as file:
-            return _Unpickler(file).load()
-    except (OSError, EOFError, pickle.UnpicklingError, ValueError, TypeError, LookupError) as error:
-        raise FewboxError(f"{path}: cannot read this pickle: {error}") from error
+    with reading(path, "a pickle of plain data"), path.open("rb") as file:
+        return _Unpickler(file).load()

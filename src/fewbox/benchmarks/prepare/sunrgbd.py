@@ -10,12 +10,12 @@ from typing import Any
 import numpy as np
 from PIL import Image
 from scipy.io import loadmat
-from scipy.io.matlab import MatReadError
 
 from fewbox.benchmarks.prepare.layout import UNSPLIT, Entry, Layout, Sample, find
 from fewbox.benchmarks.splits import SUNRGBD_CLASSES
 from fewbox.errors import FewboxError
 from fewbox.geometry.boxes import Boxes
+from fewbox.io.reading import reading
 
 POINTS = 50_000  # as many as VoteNet and mmdetection3d keep
 MAX_DEPTH = 8.0  # metres; the toolbox clamps what lies beyond, and does not drop it
@@ -71,10 +71,8 @@ def _indexed(source: Path, index: Path) -> list[Entry]:
 
 
 def _read_mat(path: Path, key: str) -> Any:
-    try:
+    with reading(path, "a MATLAB file of SUN RGB-D"):
         return loadmat(path, squeeze_me=True, struct_as_record=False, variable_names=[key])[key]
-    except (OSError, ValueError, KeyError, MatReadError, zlib.error) as error:
-        raise FewboxError(f"{path}: cannot read {key} from it: {error}") from error
 
 
 def _relative(path: str) -> PurePosixPath:

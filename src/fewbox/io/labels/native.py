@@ -7,7 +7,7 @@ import numpy as np
 
 from fewbox.geometry.boxes import Boxes
 from fewbox.io.labels.model import Labels, checked_boxes, numbers, score_entry
-from fewbox.io.labels.rotations import check_rotations, from_axes, from_corners, wrapped
+from fewbox.io.labels.rotations import checked_rotations, from_axes, from_corners, wrapped
 from fewbox.io.reading import Refusal
 
 BOX_KEYS = frozenset(["label", "center", "size", "yaw", "rotation", "score", "corners"])
@@ -48,12 +48,22 @@ def _boxes(entries: Any) -> Boxes:
     boxes = checked_boxes(names, np.column_stack([center, size, yaw]), scores)
     if all(e.get("rotation") is None for e in entries):
         return boxes
-    stated = (e.get("rotation") for e in entries)
-    axes = [upright if given is None else given for given, upright in zip(stated, boxes.axes, strict=True)]
-    rotation = numbers(axes, (3, 3), '"rotation"')
-    check_rotations(rotation, '"rotation" columns')
-    rotation[:, :, 1] *= np.sign(np.linalg.det(rotation))[:, None]  # a mirrored box is the same box
-    return replace(boxes, rotation=rotation)
+    stated = np.array([e.get("rotation") is not None for e in entries])
+    rotation = boxes.axes
+    given = numbers([e["rotation"] for e in entries if e.get("rotation") is not None], (3, 3), '"rotation"')
+    rotation[stated] = given
+    boxes = replace(boxes, rotation=checked_rotations(rotation, '"rotation" columns'))
+    return boxes if stated.all() else _stood_like_the_stated(boxes, stated)
+
+
+def _stood_like_the_stated(boxes: Boxes, stated: np.ndarray) -> Boxes:
+    """A box typed in among fewbox's own shares their up. Theirs are known by a yaw that fits the rotation."""
+    from fewbox.geometry.frame import standing_as
+
+    stood = standing_as(replace(boxes, rotation=None), boxes[stated]).axes
+    if not np.allclose(stood[stated], boxes.axes[stated], atol=0.01):
+        return boxes
+    return replace(boxes, rotation=np.where(stated[:, None, None], boxes.axes, stood))
 
 
 def _from_corners(entry: dict[str, Any]) -> dict[str, Any]:

@@ -29,6 +29,10 @@ _MARKS = {"boxes": "fewbox", "openlabel": "openlabel", "items": "datumaro", "fig
 _MARKS |= {"objects": "labelcloud"}
 
 
+class NotLabels(Refusal):
+    """Sound JSON of some other kind."""
+
+
 def read_labels(path: str | Path, settings: FileSettings = UNSTATED) -> Labels:
     """The labels in a file that describes one scan."""
     scans = read_label_file(Path(path), settings)
@@ -64,7 +68,9 @@ def json_family(document: Any) -> str:
     keys = native.plain_keys(document) if isinstance(document, dict) else {}
     if family := next((family for mark, family in _MARKS.items() if mark in keys), None):
         return family
-    raise Refusal('not a label file: expected {"boxes": [...]} or one of the other formats that fewbox reads')
+    raise NotLabels(
+        'not a label file: expected {"boxes": [...]} or one of the other formats that fewbox reads'
+    )
 
 
 def stated_format(path: Path, settings: FileSettings = UNSTATED) -> str | None:

@@ -91,7 +91,7 @@ def edit_labels(path: Path, labels: Labels, scan: str) -> None:
     if not path.exists():
         format = stated if stated and stated.startswith("labelcloud") else "fewbox"
         return write_text(path, render_labels(path, labels, format, scan))
-    before = read_labels(path).boxes
+    before = read_labels(path)
     with reading(path, "a label file"):
         old = read_json(path)
         if (format := json_family(old)) == "labelcloud":
@@ -103,9 +103,12 @@ def edit_labels(path: Path, labels: Labels, scan: str) -> None:
                 f"is in the format {format}, which fewbox cannot change without loss; convert it first"
             )
         new = json.loads(render_labels(path, labels, format, scan))
-        old_entries = native.plain_keys(old)[key]
-        for at, was in _same_objects(labels.boxes, before):
-            new[key][at] |= _others(old_entries[was], known)
+        lists = {key: (labels.boxes, before.boxes), "negatives": (labels.negatives, before.negatives)}
+        for name, (now, then) in lists.items():
+            for at, was in _same_objects(now, then):
+                new[name][at] |= _others(
+                    native.plain_keys(old)[name][was], known if name == key else native.BOX_KEYS
+                )
         write_text(path, json_text(new | _others(old, frozenset([key, "complete", "negatives"]))))
 
 

@@ -18,10 +18,12 @@ _NEARLY_LEVEL = np.cos(np.radians(5))
 _SKEW = 0.03  # what rounding to two decimals does to a rotation matrix
 
 
-def check_rotations(axes: np.ndarray, what: str) -> None:
+def checked_rotations(axes: np.ndarray, what: str) -> np.ndarray:
+    """The (n, 3, 3) axes, made right-handed: a mirrored box is the same box."""
     square = np.abs(axes.swapaxes(1, 2) @ axes - np.eye(3)).max((1, 2), initial=0) < _SKEW
     if not square.all():
         raise Refusal(f"box {square.argmin() + 1}: its {what} do not make three unit axes at right angles")
+    return np.where((np.linalg.det(axes) < 0)[:, None, None], axes * (1, -1, 1), axes)
 
 
 def from_axes(names: Sequence[Any], center: Any, size: Any, axes: np.ndarray, scores: Any = ()) -> Boxes:
@@ -71,10 +73,8 @@ def from_corners(corners: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         if not (size[at].min() > 0 and misfit < _SKEW * size[at].max()):
             raise Refusal(f"box {at + 1}: its 8 corners do not make a box")
         axes[at] = (edges / size[at][:, None]).T
-    check_rotations(axes, "corners")
     axes[:, :, 2] *= np.where(axes[:, 2:, 2] < 0, -1, 1)
-    axes[:, :, 1] *= np.sign(np.linalg.det(axes))[:, None]
-    return center, size, axes
+    return center, size, checked_rotations(axes, "corners")
 
 
 def _edges(corners: np.ndarray) -> np.ndarray:

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
@@ -13,7 +14,7 @@ import numpy as np
 from fewbox.geometry.boxes import Boxes
 from fewbox.io.labels.lines import number_words
 from fewbox.io.labels.model import checked_boxes, numbers
-from fewbox.io.labels.rotations import check_rotations, wrapped
+from fewbox.io.labels.rotations import checked_rotations, wrapped
 from fewbox.io.reading import Refusal
 from fewbox.io.tables import (
     MISSING,
@@ -37,11 +38,13 @@ _HEADINGS = {
     "length": ("length", "sizex", "dx", "sx", "dimx", "extentx", "scalex", "l"),
     "width": ("width", "sizey", "dy", "sy", "dimy", "extenty", "scaley", "w"),
     "height": ("height", "sizez", "dz", "sz", "dimz", "extentz", "scalez", "h"),
-    "yaw": ("yaw", "heading", "rotationz", "rotz", "rz", "rotation", "angle"),
+    "yaw": ("yaw", "heading", "rotationz", "rotz", "rz", "rotation", "angle", "yawangle", "theta"),
+    "depth": ("depth", "d"),
     "score": ("score", "confidence"),
     "scan": ("scan", "file", "filename", "frame", "scene"),
     **{name: (name,) for name in _MATRIX},
 }
+_TURN = re.compile(r"yaw|rot|angle|orient|heading|azimuth|bearing|quat|q[wxyz]$")
 _TITLE_LINES = 50
 
 
@@ -59,7 +62,12 @@ def find_header(lines: list[str]) -> Header | None:
             cells = split(line[:10_000], separator)
             names = [heading(cell)[0] for cell in cells]
             columns = {key: names.index(n) for key, ns in _HEADINGS.items() for n in ns[::-1] if n in names}
-            if columns.keys() >= {"length", "width", "height"}:
+            if (depth := columns.pop("depth", None)) is not None:  # as furniture is measured
+                if "length" not in columns and "width" in columns:
+                    columns["length"] = columns.pop("width")
+                columns.setdefault("width", depth)
+            of_points = "label" not in columns and "sx" in names  # a surveyor's standard deviations
+            if columns.keys() >= {"length", "width", "height"} and not of_points:
                 return Header(number, separator, cells, columns)
     return None
 
@@ -74,8 +82,13 @@ def parse(text: str) -> dict[str, Boxes]:
     below = split("".join(lines[header.line + 1 : header.line + 2]), header.separator)
     headings = with_units(header.cells, below)
     units = {name: heading((headings or header.cells)[at])[1] for name, at in header.columns.items()}
-    if len({units[name] for name in _LENGTHS} - {None}) > 1:
+    if len({units[name] or "m" for name in _LENGTHS}) > 1:
         raise Refusal("its columns have different units; give them all in the scan's own")
+    turns = [cell for cell in header.cells if _TURN.match(heading(cell)[0])]
+    if turns and header.columns.keys().isdisjoint(["yaw", *_MATRIX]):
+        raise Refusal(
+            f"cannot tell how {turns[0]!r} turns a box; give a column yaw, counter-clockwise from +x"
+        )
     rows = list(_rows(lines, header))[1 if headings else 0 :]
     if len(rows) > 1 and any(SUMMARY.fullmatch(rows[-1][1].get(name, "")) for name in ("label", "scan")):
         rows.pop()
@@ -130,8 +143,7 @@ def _boxes(entries: list[tuple[str, dict[str, float | None]]]) -> Boxes:
     if all(value is None for matrix in matrices for value in matrix):
         return boxes
     rotation = numbers(matrices, (9,), "r11 to r33").reshape(-1, 3, 3)
-    check_rotations(rotation, "r11 to r33")
-    return replace(boxes, rotation=rotation)
+    return replace(boxes, rotation=checked_rotations(rotation, "r11 to r33"))
 
 
 def render(boxes: Boxes) -> str:

@@ -52,13 +52,16 @@ def read_scan_with(path: Path, settings: FileSettings, vertices: bool = False) -
             raise Refusal(f"not a kind of scan that fewbox reads: {' '.join(READERS)}")
         kind = "mesh" if suffix == ".ply" and ply.needs_mesh_reader(path, vertices) else READERS[suffix]
         read = import_module(f"{__name__}.{kind}").read
+        settings = settings.for_file(path)
         if kind in ("headerless", "depth"):
-            scan = read(path, settings.for_file(path))
+            scan = read(path, settings)
         else:
             scan = read(path, vertices) if kind == "mesh" else read(path)
         if not len(scan.points):
             raise Refusal("holds no points")
-        return replace(scan, name=str(path))
+        return replace(
+            scan, name=str(path), given_up=settings.up or "auto", given_units=settings.units or "auto"
+        )
 
 
 def is_mesh(path: str | PathLike[str]) -> bool:

@@ -1,6 +1,5 @@
 """LAS and LAZ, through laspy."""
 
-import logging
 import re
 import struct
 from collections.abc import Iterator
@@ -25,8 +24,6 @@ _GEOGRAPHIC = 2
 _UNIT_CODES = {9001: "m", 9002: "ft", 9003: "ft"}
 _IN_DEGREES = "its x and y are degrees of longitude and latitude; project it to metres, for example with PDAL"
 
-log = logging.getLogger(__name__)
-
 
 def read(path: Path) -> Scan:
     with _open(path) as reader:
@@ -40,11 +37,7 @@ def read(path: Path) -> Scan:
         units = _stated_units(header)
         scan = collect(_chunks(reader))
     check_whole(len(scan.points), header.point_count)
-    if len(units) > 1:
-        log.warning(
-            "%s: states both %s, for position and height; a scan needs one unit", path, " and ".join(units)
-        )
-    return replace(scan, up="z", units=units[0] if len(units) == 1 else None)
+    return replace(scan, up="z", units=" and ".join(units) or None)
 
 
 def _open(path: Path) -> laspy.LasReader:

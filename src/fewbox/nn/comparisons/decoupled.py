@@ -7,6 +7,7 @@ from torch.nn.functional import dropout, normalize
 from fewbox.nn.comparisons.queries import QueryNetwork
 from fewbox.nn.guesses import Guesses
 from fewbox.nn.settings import NetworkSettings
+from fewbox.nn.truth import inside_boxes
 
 HEAD_GRADIENT, PROPOSAL_GRADIENT = 0.75, 0.0
 CALIBRATED_ABOVE, PROTOTYPE_SHARE = 0.05, 0.5
@@ -72,8 +73,5 @@ def calibrate(
 
 def box_features(boxes: Tensor, seeds: Tensor, features: Tensor) -> Tensor:
     """For (..., n, 7) boxes, the mean (..., S, width) features of the (..., S, 3) seeds inside each."""
-    centres, sizes, yaws = boxes[..., None, :].split([3, 3, 1], -1)
-    x, y, z = (seeds[..., None, :, :] - centres).split(1, -1)
-    local = torch.cat([yaws.cos() * x + yaws.sin() * y, yaws.cos() * y - yaws.sin() * x, z], -1)
-    inside = (local.abs() <= sizes / 2 + BOX_MARGIN).all(-1).float()
+    inside = inside_boxes(seeds[..., None, :, :], boxes[..., None, :], BOX_MARGIN).float()
     return inside @ features / inside.sum(-1, keepdim=True).clamp(min=1)

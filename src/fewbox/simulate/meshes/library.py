@@ -1,6 +1,5 @@
 """Many small meshes in one file."""
 
-import zipfile
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -8,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from fewbox.atomic import atomic_write
-from fewbox.errors import FewboxError
+from fewbox.io.reading import reading
 from fewbox.simulate.shape import GLASS, Shape
 
 _STEPS = 4095  # corners are stored on a grid of this many steps along each side of a mesh's box
@@ -54,21 +53,16 @@ def open_library(path: str | Path) -> list[Mesh]:
         from fewbox.simulate.meshes.convert import convert
 
         return convert(Path(path))
-    try:
-        with np.load(path) as stored:
-            ends = stored["counts"].cumsum(0)[:-1]
-            vertices, faces = np.split(stored["vertices"], ends[:, 0]), np.split(stored["faces"], ends[:, 1])
-            columns = (
-                stored["words"].tolist(),
-                stored["elevations"].tolist(),
-                stored["sizes"],
-                vertices,
-                faces,
-            )
-    except OSError as error:
-        raise FewboxError(f"{path}: cannot read: {error.strerror or error}") from error
-    except (KeyError, ValueError, EOFError, zipfile.BadZipFile) as error:
-        raise FewboxError(f"{path}: not a whole mesh library; `fewbox meshes` makes one") from error
+    with reading(path, "a mesh library, as `fewbox meshes` makes"), np.load(path) as stored:
+        ends = stored["counts"].cumsum(0)[:-1]
+        vertices, faces = np.split(stored["vertices"], ends[:, 0]), np.split(stored["faces"], ends[:, 1])
+        columns = (
+            stored["words"].tolist(),
+            stored["elevations"].tolist(),
+            stored["sizes"],
+            vertices,
+            faces,
+        )
     return [
         Mesh(name, (grid * size / _STEPS).astype(np.float32), corners, elevation, group, credit)
         for (name, group, credit), elevation, size, grid, corners in zip(*columns, strict=True)

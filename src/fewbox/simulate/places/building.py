@@ -7,8 +7,8 @@ from fewbox.simulate.layout import Layout, Thing
 _THICK = 0.14
 
 
-def build_shell(layout: Layout, height: float, plain_side: int = 0) -> None:
-    """The wall `plain_side` gets no doorway, so that large furniture finds a place."""
+def build_shell(layout: Layout, height: float) -> None:
+    """Wall 0 gets no doorway, so that large furniture finds a place."""
     dice = layout.dice
     beyond = dice.uniform(1.1, 3.5)
     outer = (layout.width + 2 * beyond, layout.depth + 2 * beyond, 0.1)
@@ -19,15 +19,13 @@ def build_shell(layout: Layout, height: float, plain_side: int = 0) -> None:
     skirting = dice.choice([0.0, dice.uniform(0.07, 0.15)])
     for side in range(4):
         wall = layout.wall(side)
-        opening = dice.weighted(
-            {"none": 4, "window": 3, "door": 2 * (side != plain_side), "gap": int(side != plain_side)}
-        )
+        opening = dice.weighted({"none": 4, "window": 3, "door": 2 * (side != 0), "gap": int(side != 0)})
         _wall(layout, wall, height, opening)
         if opening == "gap":
             layout.block((wall.width + 2 * beyond, 0.1, height), *wall.point(0, beyond), 0, wall.yaw)
         elif skirting and opening != "door":
             _against(layout, wall, 0, (wall.width, 0.015, skirting))
-        if side != plain_side or dice.chance(0.3):
+        if side != 0 or dice.chance(0.3):
             _irregularity(layout, wall, height)
     if min(layout.width, layout.depth) > 5.5 and dice.chance(0.3):
         thickness = dice.uniform(0.25, 0.6)

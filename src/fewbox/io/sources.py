@@ -1,0 +1,87 @@
+"""What a command's arguments name: scans, folders of them, or label files."""
+
+import logging
+import os
+from collections import Counter
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from fewbox.errors import FewboxError
+from fewbox.io.folder import Listing, ScanFile, list_folder, list_scans, name_key, with_unique_names
+from fewbox.io.labels.parsing import TEXT_SUFFIXES
+from fewbox.io.layouts import files_in, find_parts, label_files_in, text_kind
+from fewbox.io.scans import READERS
+from fewbox.io.settings import UNSTATED, FileSettings
+
+log = logging.getLogger(__name__)
+
+
+def gather_scans(sources: Sequence[Path], settings: FileSettings = UNSTATED) -> list[ScanFile]:
+    """The scans that a command line names, one by one or by folder, each once and named as in its folder."""
+    listed: dict[Path, dict[str, ScanFile]] = {}
+    scans: dict[Path, ScanFile] = {}
+    for source in sources:
+        if source.is_dir():
+            found = list_scans(source, settings)
+            for path in files_in(source, TEXT_SUFFIXES):
+                if text_kind(path) == "other":
+                    log.warning("%s: passed over, as it is not a table of points", path)
+            if not found:
+                raise FewboxError(f"{source}: holds no scans ({' '.join(READERS)}; .png with --intrinsics)")
+        else:
+            if source.parent not in listed:
+                listed[source.parent] = _neighbours(source.parent, settings)
+            alone = ScanFile(source, source.stem, source.parent / f"{source.stem}.json", settings)
+            found = [listed[source.parent].get(source.name, alone)]
+        scans |= {scan.path.parent.resolve() / scan.path.name: scan for scan in found}
+    return with_unique_names(list(scans.values()))
+
+
+def _neighbours(folder: Path, settings: FileSettings) -> dict[str, ScanFile]:
+    try:
+        return {scan.path.name: scan for scan in list_scans(folder, settings) if scan.path.parent == folder}
+    except FewboxError:  # trouble with other files is no reason to refuse the one that was named
+        return {}
+
+
+def list_source(source: Path, settings: FileSettings = UNSTATED) -> Listing:
+    """What a command's argument names: a folder, a scan with its labels, or a label file."""
+    if source.is_dir():
+        return list_folder(source, settings)
+    if not source.exists():
+        raise FewboxError(f"{source}: there is no such file or folder")
+    suffix = source.suffix.lower()
+    if suffix == ".json" or (suffix in TEXT_SUFFIXES and text_kind(source) == "boxes"):
+        return Listing([], [source])
+    return Listing(gather_scans([source], settings), [])
+
+
+def list_label_files(source: Path) -> Listing:
+    """The label files at or under `source` alone, whatever labels the scans near it have."""
+    if not source.is_dir():
+        return Listing([], list_source(source).strays)
+    folders = (folder for part in find_parts(source, UNSTATED) for folder in part.label_folders)
+    inside = dict.fromkeys(folder for folder in folders if folder.resolve().is_relative_to(source.resolve()))
+    return Listing([], [path for folder in inside for path in label_files_in(folder)])
+
+
+def matcher(names: Sequence[str]) -> Callable[[str], str | None]:
+    """Finds a scan's name among `names`, which may differ from it in case or by the scan's suffix."""
+
+    def bare(name: str) -> str:
+        stem, suffix = os.path.splitext(name)
+        return name_key(stem if suffix.lower() in READERS else name)
+
+    exact, counts = {name_key(name): name for name in names}, Counter(map(bare, names))
+    loose = {bare(name): name for name in names if counts[bare(name)] == 1}
+
+    def match(name: str) -> str | None:
+        other = exact.get(name_key(name)) or loose.get(bare(name))
+        # room.ply may be called room, but never room.pcd.
+        return (
+            other
+            if other and (name_key(other) in (name_key(name), bare(name)) or bare(other) == name_key(name))
+            else None
+        )
+
+    return match
