@@ -61,6 +61,7 @@ def main() -> None:
     parser.add_argument("--recipes", nargs="+", choices=RECIPES, default=["default"])
     parser.add_argument("--shots", nargs="+", type=int, default=[5])
     parser.add_argument("--seeds", nargs="+", type=int, default=[0, 1, 2])
+    parser.add_argument("--kinds", type=int, help="how many of the unseen kinds; default: all")
     parser.add_argument("--model", type=Path)
     parser.add_argument("--device", default="cpu")
     parser.add_argument("--jobs", type=int, default=1)
@@ -73,7 +74,7 @@ def main() -> None:
         elif task == "calibration":
             calibration(options)
         else:
-            few_shot(options, task, [task] if task == "tabletop" else list(HELD_OUT_KINDS))
+            few_shot(options, task, [task] if task == "tabletop" else list(HELD_OUT_KINDS[: options.kinds]))
 
 
 if __name__ == "__main__":

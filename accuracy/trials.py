@@ -28,8 +28,9 @@ RECIPES = {
     "no-pasting": replace(FULL, most_pasted=0),
     "no-reshaping": replace(FULL, reshape=1.0),
     "no-own-scans": replace(FULL, own_scenes=0, composed_scenes=BATCH),
-    # The usual way: the same steps on the shots' scans alone, where all that has no box is background.
-    "plain": replace(FULL, own_scenes=BATCH, composed_scenes=0, twin=NO_RIVALS, caution=0),
+    # The usual way: the shots' scans alone, where all that has no box is background. Its steps are quicker,
+    # so it gets more of them in the same time.
+    "plain": replace(FULL, steps=230, own_scenes=BATCH, composed_scenes=0, twin=NO_RIVALS, caution=0),
 }
 
 

@@ -75,7 +75,7 @@ def test_real_rooms(detector, real_data):
     scans, truth = [read_scan(file.path) for file in files], [file.read_labels().boxes for file in files]
     scores = metrics.score(truth, [detector.detect(scan, AP_MIN_SCORE) for scan in scans])
     assert scores.curves[0.25]["bed"].recall[-1] == 1
-    assert scores.ap(0.25) >= 35
+    assert scores.ap(0.25) >= 45
     assert [
         len(detector.detect(scan)) for scan, boxes in zip(scans, truth, strict=True) if not len(boxes)
     ] == [0, 0]

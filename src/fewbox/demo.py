@@ -41,7 +41,7 @@ def run_demo(out: Path, progress: Progress) -> metrics.Scores:
         found.append(boxes := detector.detect(scan, AP_MIN_SCORE))
         assert boxes.scores is not None
         sure = boxes[boxes.scores >= DEFAULT_MIN_SCORE]
-        sure.save(out / "found" / f"{name}.json")
+        write_labels(out / "found" / f"{name}.json", Labels(sure))
         if number < PICTURES:
             save_picture(out / f"{name}.png", scan, sure)
         progress("Finding the rest", number + 1, ROOMS)
