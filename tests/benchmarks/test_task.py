@@ -104,3 +104,13 @@ def test_unlabelled_objects_are_background_ignored_or_removed(blocks):
     assert [(plain.owners == owner).sum() for owner in (0, BACKGROUND, UNKNOWN)] == [700, 2900, 0]
     assert [(ignored.owners == owner).sum() for owner in (0, BACKGROUND, UNKNOWN)] == [700, 1500, 1400]
     assert len(removed.points) == len(removed.owners) == 2200
+
+
+def test_under_muon_the_attention_to_prototypes_learns_gently(blocks):
+    folder, method = BenchmarkFolder(blocks), parse_method("pvae:optimiser=muon:rate=0.01")
+    job = method.job(Task(folder, range(20), folder.classes, ("bed",), 2, 0), "sim", "compact", 2, 2)
+    stage = next(method.recipe(job))
+    groups = [group for one in stage.optimisers(stage.objective.parameters()) for group in one.param_groups]
+    rates = {one: group["lr"] for group in groups for one in group["params"]}
+    for name, one in stage.objective.named_parameters():
+        assert rates[one] == pytest.approx(0.001 if ".attention." in name else 0.01), name

@@ -1,19 +1,21 @@
 """A method is a recipe: a generator that yields its stages in turn and returns the trained network."""
 
 import math
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Generator, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
 import torch
 from torch import nn
+from torch.optim import Optimizer
 
 from fewbox.benchmarks.protocol import Protocol
 from fewbox.benchmarks.task import Task
 from fewbox.devices import keep_freed_memory
 from fewbox.geometry.scene import Scene
 from fewbox.lesson import Lesson
+from fewbox.nn.attention import CrossAttention
 from fewbox.nn.build import build_network
 from fewbox.nn.network import Network
 from fewbox.nn.settings import NetworkSettings
@@ -25,6 +27,7 @@ from fewbox.training.published_views import published_view
 from fewbox.training.sources import EpochBatches, View
 
 PUBLISHED_DECAY = 0.01
+ATTENTION_SHARE = 0.1  # of Muon's rate
 
 Stages = Generator[Stage, None, Network]
 Logs = dict[str, list[dict[str, float]]]  # by stage, the lines of its metrics log
@@ -69,7 +72,9 @@ class Job:
     def stage(self, name: str, objective: nn.Module, scenes: Sequence[Scene], share: float = 1.0) -> Stage:
         """A stage on `share` of the budget, under the protocol. `dataclasses.replace` varies it."""
         protocol = self.protocol
-        make = getattr(optimisers, protocol.optimiser)
+        make: Callable = optimisers.adamw
+        if protocol.optimiser == "muon":
+            make = partial(_muon, [one for one in objective.modules() if isinstance(one, CrossAttention)])
         decay = {"decay": PUBLISHED_DECAY} if protocol.drops else {}
         return Stage(
             name,
@@ -82,6 +87,16 @@ class Job:
 
 
 Recipe = Callable[[Job], Stages]
+
+
+def _muon(
+    attentions: list[CrossAttention], parameters: Iterable[nn.Parameter], rate: float, **decay: float
+) -> list[Optimizer]:
+    """At the rate that suits the rest, Muon drives every query to one prototype, which undoes the method."""
+    parameters, of_attention = list(parameters), set(nn.ModuleList(attentions).parameters())
+    rest, gentle = ([one for one in parameters if (one in of_attention) == side] for side in (False, True))
+    made = optimisers.muon(rest, rate, **decay)
+    return made + optimisers.adamw(gentle, ATTENTION_SHARE * rate, **decay) if gentle else made
 
 
 def stepped(drops: Sequence[float], done: float) -> float:
