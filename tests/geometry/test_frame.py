@@ -182,7 +182,7 @@ def test_a_room_that_may_be_in_inches_is_refused_and_the_option_settles_it():
 
 @pytest.mark.parametrize("option", ["up", "units"])
 def test_an_unknown_option_is_named(option):
-    with pytest.raises(FewboxError, match=f"--{option} must be auto, .* not 'w'"):
+    with pytest.raises(FewboxError, match=f"--{option} is auto or one of .* not 'w'"):
         find_frame(Scan(np.zeros((0, 3))), **{option: "w"})
 
 

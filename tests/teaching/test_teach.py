@@ -33,16 +33,16 @@ def test_one_box_teaches_instantly_at_any_size(base, labelled, block_scene, fact
 
 def test_old_classes_stay_exactly_and_survive_saving(base, labelled, block_scene, tmp_path):
     points = block_scene(5).points
-    before = base.detect(points, 0.01)
+    before = base.detect(points, 0)
     taught = base.teach(labelled(), steps=2).teach(labelled("more", names=("slab",)), instant=True)
     taught.save(tmp_path / "mine.safetensors")
     after, reloaded = (
-        one.detect(points, 0.01) for one in (taught, Detector.load(tmp_path / "mine.safetensors"))
+        one.detect(points, 0) for one in (taught, Detector.load(tmp_path / "mine.safetensors"))
     )
     assert taught.classes == (*base.classes, "block", "slab")
     assert len(before) > 0
     assert np.array_equal(after[np.isin(after.labels, base.classes)].rows, before.rows)
-    assert np.array_equal(base.detect(points, 0.01).scores, before.scores)
+    assert np.array_equal(base.detect(points, 0).scores, before.scores)
     assert np.array_equal(reloaded.rows, after.rows)
     assert np.array_equal(reloaded.scores, after.scores)
     # The instant lesson shares its weights with the base, so the file holds two networks, not three.

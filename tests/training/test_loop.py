@@ -98,11 +98,13 @@ def test_training_leaves_the_callers_random_numbers(scenes):
     assert torch.get_rng_state().equal(before)
 
 
-def test_orthogonalising_a_padded_matrix_keeps_its_directions():
+@pytest.mark.parametrize(("bfloat16", "tolerance"), [(False, 1e-4), (True, 0.03)])
+def test_orthogonalising_a_padded_matrix_keeps_its_directions(monkeypatch, bfloat16, tolerance):
+    monkeypatch.setattr("fewbox.training.optimisers.multiplies_bfloat16", lambda device: bfloat16)
     matrix = torch.randn(12, 30, generator=torch.Generator().manual_seed(0))
     padded = orthogonalise(torch.nn.functional.pad(matrix, (0, 10, 0, 28))[None])[0]
     left, _, right = torch.linalg.svd(matrix, full_matrices=False)
     values = left.T @ padded[:12, :30] @ right.T
-    assert torch.allclose(values, values.diag().diag(), atol=1e-4)
+    assert torch.allclose(values, values.diag().diag(), atol=tolerance)
     assert 0.6 < values.diag().min() < values.diag().max() < 1.25
     assert not padded[12:].any()
