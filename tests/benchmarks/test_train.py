@@ -1,6 +1,7 @@
 """`fewbox train` with each of the papers' methods."""
 
 import json
+from dataclasses import replace
 
 import pytest
 import torch
@@ -69,14 +70,20 @@ def test_a_run_cut_short_in_its_second_stage_resumes_to_the_same_weights(blocks,
 
 
 @pytest.mark.slow
-# VoteNet's head sits at chance on classes for its first few hundred steps.
-@pytest.mark.parametrize(("backbone", "passes"), [("compact", 320), ("pointnet2", 3200)])
-@pytest.mark.parametrize("method", ["votenet", "protovote", "pvae"])
-def test_each_method_overfits_a_few_scenes(method, backbone, passes, write_blocks, tmp_path):
-    classes = ("low", "long", "wide", "tall")
-    data = BenchmarkFolder(write_blocks(tmp_path / "data", 4, classes=classes))
-    options = ["--method", method, "--backbone", backbone, "--novel", "tall", "--shots", 3]
-    detector = train(data.path, tmp_path / "run", *options, "--scenes", passes)
+@pytest.mark.parametrize(("backbone", "passes"), [("compact", 320), ("pointnet2", 480)])
+@pytest.mark.parametrize("name", ["votenet", "protovote", "pvae"])
+def test_each_method_overfits_a_few_scenes(name, backbone, passes, write_blocks, tmp_path):
+    data = BenchmarkFolder(write_blocks(tmp_path, 4, classes=("low", "long", "wide", "tall")))
+    # Under AdamW, VoteNet's head sits at chance on classes for its first few hundred steps.
+    method = parse_method(f"{name}:optimiser=muon")
+    if (name, backbone) == ("pvae", "pointnet2"):  # it reaches an AP25 of 67 in the others' time
+        passes = 900
+    job = method.job(Task(data, range(4), data.classes, ("tall",), 3, 0), "folder", backbone, passes, 2)
+    job = replace(job, protocol=replace(job.protocol, drops=(), copies=1))
+    if job.settings.points:
+        job = replace(job, settings=replace(job.settings, points=2048))  # which is quicker
+    detector = Detector([follow(method.recipe, job, Run())[0]])
     found = [detector.detect(file.path, 0.01, **UPRIGHT) for file in data.files]
     scores = metrics.score([labels.boxes for labels in data.labels], found)
+    print(f"{name} on {backbone}: AP25 {scores.ap(0.25):.0f}, novel {scores.ap(0.25, ['tall']):.0f}")
     assert scores.ap(0.25) > 80 and scores.ap(0.25, ["tall"]) > 60

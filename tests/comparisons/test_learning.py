@@ -54,7 +54,9 @@ def two_frames(task):
 def test_learns_two_frames_by_heart_novel_classes_included(name, task, monkeypatch):
     monkeypatch.setattr(Job, "view", staticmethod(unaugmented))
     task = two_frames(task)
-    job = parse_method(f"{name}:optimiser=adamw:copies=1:second_stage=0").job(task, "sim", "compact", 100, 2)
+    job = parse_method(f"{name}:optimiser=adamw:rate=0.003:copies=1:second_stage=0").job(
+        task, "sim", "compact", 100, 2
+    )
     lesson, _ = follow(with_fixed_steps(RECIPES[name]), job, Run())
     scores = score_lesson(lesson, task.folder, task.scans, 2)
     novel, base = scores.ap(0.25, task.novel), scores.ap(0.25, task.base)
