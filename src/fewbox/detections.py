@@ -21,9 +21,10 @@ class Detections(Boxes):
         """Replaces only what fewbox saved and nobody changed. The format is its own, or CSV for a .csv."""
         path = Path(path)
         format = label_format(format or ("csv" if path.suffix.lower() == ".csv" else "fewbox")).name
+        records = Records(path.parent)
         if path.is_file() and not path.stat().st_size:  # as `tempfile` makes them
-            Records(path.parent).add(path, b"", None)
-        Records(path.parent).write(path, render_labels(path, Labels(self), format, path.stem), None)
+            records.add(path, b"", None)
+        records.write(path, render_labels(path, Labels(self), format, path.stem), None)
 
     def show(self) -> Any:
         """Open the boxes on their scan: in a browser or, in Jupyter, in the cell."""
