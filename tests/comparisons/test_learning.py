@@ -11,7 +11,8 @@ from fewbox.geometry.tiles import prepare_points
 from fewbox.training.batches import Sample
 from fewbox.training.loop import Run
 
-STEPS = {"pre-training": 10, "training": 60}
+# FADI tunes one layer at a time under a frozen decoder, which takes more steps.
+STEPS = {"pre-training": 10, "training": 60, "association": 150, "discrimination": 150}
 LATER_STEPS = 40
 
 

@@ -9,6 +9,7 @@ from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits
 
 from fewbox.benchmarks.comparisons.parts import (
+    LAST_LAYERS_RATE,
     choosers,
     class_means,
     fine_tuning,
@@ -51,7 +52,7 @@ def fadi(job: Job) -> Stages:
     network.classifier.novel.copy_(novel_mask(job))
     renew_novel_outputs(job, network.classifier)
     objective = Discrimination(network, job.task.shots)
-    yield fine_tuning(job, objective, last_layers(network), name="discrimination", share=STEP_SHARE)
+    yield fine_tuning(job, objective, last_layers(network), LAST_LAYERS_RATE, "discrimination", STEP_SHARE)
     return network
 
 
