@@ -1,4 +1,5 @@
 import http.client
+import os
 import signal
 import socket
 import subprocess
@@ -90,3 +91,24 @@ def test_the_command_prints_its_address_and_stops_cleanly(folder):
             studio.kill()
     assert (studio.returncode, output) == (0, "")
     assert "Traceback" not in errors
+
+
+AS_ACCOUNT = """
+import os, socket, sys
+family, host, port, user = sys.argv[1:]
+os.setuid(int(user))
+with socket.socket(getattr(socket, family)) as connection:
+    connection.connect((host.encode(), int(port)))
+    connection.sendall(b"GET / HTTP/1.1\\r\\nHost: localhost\\r\\n\\r\\n")
+    print(int(connection.recv(12)[-3:]))
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux" or os.geteuid() != 0, reason="it takes a second account")
+@pytest.mark.parametrize(("user", "status"), [(0, 200), (65534, 403)])
+@pytest.mark.parametrize(("family", "host"), [("AF_INET", "127.0.0.1"), ("AF_INET6", "::ffff:127.0.0.1")])
+def test_another_account_is_refused(running, family, host, user, status):
+    if family == "AF_INET6" and not os.path.exists("/proc/net/tcp6"):
+        pytest.skip("this machine has no IPv6")
+    words = sys.executable, "-c", AS_ACCOUNT, family, host, running.get_port(), user
+    assert int(subprocess.check_output(list(map(str, words)))) == status

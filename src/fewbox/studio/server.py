@@ -16,6 +16,7 @@ from websockets.datastructures import Headers
 from websockets.http11 import Request, Response
 
 from fewbox.errors import FewboxError
+from fewbox.studio.accounts import is_stranger
 
 LOOPBACK = "127.0.0.1"
 USUAL_PORT = 8080
@@ -64,6 +65,8 @@ def _check_free(port: int) -> None:
 
 def _guard(serve_page: Callable) -> Callable:
     def process_request(connection: ServerConnection, request: Request) -> Response | None:
+        if is_stranger(connection.remote_address, connection.local_address):
+            return connection.respond(HTTPStatus.FORBIDDEN, "The studio answers only its own account.\n")
         hosts, origins = request.headers.get_all("Host"), request.headers.get_all("Origin")
         own_host = len(hosts) == 1 and _OWN_HOST.fullmatch(hosts[0].lower())
         wants_socket = "Upgrade" in request.headers
