@@ -6,6 +6,7 @@ import pytest
 from fewbox import Scan, read_scan
 from fewbox.io.folder import list_scans
 from fewbox.io.labels import FORMATS, Labels, read_labels, write_labels
+from fewbox.io.layouts import examples_in
 from fewbox.io.scans import write_scan
 
 
@@ -76,3 +77,18 @@ def test_one_scan_to_another_format(run, tmp_path, room):
     assert "is there already" in run("convert", tmp_path / "a.ply", "--out", tmp_path / "a.bin").err
     write_scan(tmp_path / "far.ply", Scan(room.points + 5e6))
     assert "float32" in run("convert", tmp_path / "far.ply", "--out", tmp_path / "far.bin").err
+
+
+@pytest.mark.parametrize("format", ["fewbox", "sustech"])
+@pytest.mark.parametrize("stated_in", [".", "examples"])
+def test_examples_come_along_with_their_frame(run, project, tmp_path, room, format, stated_in):
+    root, out = project("fewbox"), tmp_path / "out"
+    write_scan(root / "examples" / "mug.ply", room)
+    write_scan(root / "examples" / "jar" / "tall.pcd", room)
+    for folder in (stated_in, "examples/jar"):
+        (root / folder / "fewbox.toml").write_text('up = "y"\nunits = "mm"')
+    assert run("convert", root, "--out", out, "--format", format, "--up", "z").code == 0
+    assert [label for _, label in examples_in(out)] == ["mug", "jar"]
+    for path, _ in examples_in(out):
+        scan = read_scan(path)
+        assert (scan.given_up, scan.given_units) == ("y", "mm") and np.array_equal(scan.points, room.points)

@@ -26,7 +26,7 @@ def convert(
     depth_scale: DepthScale = None,
 ) -> None:
     """Write labels and scans in another tool's format. No file is replaced."""
-    from fewbox.io.conversion import convert_file, convert_project
+    from fewbox.io.conversion import bring_examples, convert_file, convert_project
     from fewbox.io.labels import label_format
     from fewbox.io.output import Output
     from fewbox.io.scans import READERS
@@ -47,6 +47,8 @@ def convert(
     output, failures = Output(out, format, detections=False), Failures()
     with progress_bar() as progress:
         written = convert_project(listing, output, settings, failures.add, up, scans, progress)
+    if scans:
+        bring_examples(source, out, failures.add)
     counts = class_counts(label for labels in written.values() for label in labels.boxes.labels)
     done = f"{len(written)} scan{'s' * (len(written) != 1)}"
     print(f"{out}: {output.format.name} labels for {done} ({counts or 'no boxes'})")

@@ -14,7 +14,7 @@ from fewbox.atomic import atomic_write, write_text
 from fewbox.errors import FewboxError
 from fewbox.io.folder import Listing, ScanFile, read_all_labels
 from fewbox.io.labels import Labels, label_format, write_labels
-from fewbox.io.layouts import scans_in
+from fewbox.io.layouts import EXAMPLES, examples_in, scans_in
 from fewbox.io.output import Output
 from fewbox.io.scans import read_scan, write_scan
 from fewbox.io.scans.writing import BIN_COLUMNS, SCAN_SUFFIXES
@@ -55,6 +55,21 @@ def convert_project(
     progress("Converting", len(names), len(names))
     _note_losses(list(written.values()), output.format.name)
     return written
+
+
+def bring_examples(source: Path, out: Path, on_error: Callable[[FewboxError], None]) -> None:
+    """No other tool has a place for them, so they stay where `teach` looks."""
+    examples = {path for path, _ in examples_in(source)}
+    files = (path for path in (source / EXAMPLES).glob("**/[!.]*") if path.is_file())
+    for path in sorted(files, key=lambda path: (path.name != SETTINGS_FILE, path)):
+        target = out / path.relative_to(source)
+        try:
+            if path in examples:  # its frame may be stated in the folder above, which is not copied
+                stated = UNSTATED.for_file(path)
+                _state_frame(target, stated.up, stated.units)
+            _copy(path, target)
+        except FewboxError as error:
+            on_error(error)
 
 
 def convert_file(listing: Listing, out: Path, format: str, settings: FileSettings, up: str = "auto") -> None:
@@ -98,12 +113,7 @@ def _bring(scan: ScanFile, target: Path) -> None:
     suffix, stated = scan.path.suffix.lower(), scan.settings.for_file(scan.path)
     if suffix == target.suffix and (suffix != ".bin" or stated.columns == BIN_COLUMNS):
         _state_frame(target, stated.up, stated.units)
-        if not target.exists():
-            with atomic_write(target) as copy, scan.path.open("rb") as original:
-                shutil.copyfileobj(original, copy)
-        elif not filecmp.cmp(scan.path, target, shallow=False):
-            raise FewboxError(f"{target}: is there already, and is not {scan.path}; choose another --out")
-        return
+        return _copy(scan.path, target)
     read = scan.read_scan()
     # Metres, centimetres and millimetres show in a scan's size. Feet and inches do not.
     _state_frame(target, stated.up, stated.units or (read.units if read.units in ("ft", "in") else None))
@@ -112,6 +122,14 @@ def _bring(scan: ScanFile, target: Path) -> None:
     there = read_scan(target, columns=BIN_COLUMNS).points
     if there.shape != read.points.shape or not np.allclose(there, read.points, 1e-7, 1e-9):
         raise FewboxError(f"{target}: is there already, and is not {scan.path}; choose another --out")
+
+
+def _copy(path: Path, target: Path) -> None:
+    if not target.exists():
+        with atomic_write(target) as copy, path.open("rb") as original:
+            shutil.copyfileobj(original, copy)
+    elif not filecmp.cmp(path, target, shallow=False):
+        raise FewboxError(f"{target}: is there already, and is not {path}; choose another --out")
 
 
 def _state_frame(target: Path, up: str | None, units: str | None) -> None:

@@ -15,7 +15,7 @@ from fewbox.io.scans import READERS
 from fewbox.io.scans.depth import is_depth_image
 from fewbox.io.scans.text import SAMPLE
 from fewbox.io.scans.text_layout import point_rows
-from fewbox.io.settings import FileSettings
+from fewbox.io.settings import UNSTATED, FileSettings
 from fewbox.io.tables import is_number
 
 # Folders of scans, each with the folder beside it that holds their labels.
@@ -29,6 +29,7 @@ _PAIRS = {
     "velodyne": "label_2",  # KITTI
 }
 _PROJECT_FILES = (CLASSES_FILE, META_FILE, KEYS_FILE)
+EXAMPLES = "examples"  # the folder whose files are each one whole object
 _FEWEST_ROWS = 5  # a camera matrix or a pose has fewer
 
 
@@ -61,6 +62,15 @@ def find_parts(folder: Path, settings: FileSettings) -> list[Part]:
     if not inner and not own.scans:  # labels alone, as in a folder of detections
         own.label_folders.extend(_existing(*(root / labels for root in roots for labels in _PAIRS.values())))
     return [own, *inner] if own.scans or not inner else inner
+
+
+def examples_in(folder: Path) -> list[tuple[Path, str]]:
+    """`examples/<class>.obj` and `examples/<class>/*`, each with its class."""
+    home = folder / EXAMPLES
+    if not home.is_dir():
+        return []
+    places = home, *_subfolders(home)
+    return [(path, path.stem if at == home else at.name) for at in places for path in scans_in(at, UNSTATED)]
 
 
 def _parts(scans: Path, labels: Path, settings: FileSettings) -> list[Part]:

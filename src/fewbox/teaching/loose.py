@@ -12,30 +12,25 @@ from fewbox.geometry.fit import fit_box
 from fewbox.geometry.frame import METRES_PER_UNIT, UP_AXES, check_frame_names
 from fewbox.geometry.scan import Scan
 from fewbox.geometry.scene import Scene
-from fewbox.io.layouts import scans_in
+from fewbox.io.layouts import EXAMPLES, examples_in
 from fewbox.io.scans import read_scan
-from fewbox.io.settings import SETTINGS_FILE, UNSTATED
+from fewbox.io.settings import SETTINGS_FILE
 
 logger = logging.getLogger(__name__)
 
-FOLDER = "examples"
-_SETTINGS = f"{FOLDER}/{SETTINGS_FILE}"
+_SETTINGS = f"{EXAMPLES}/{SETTINGS_FILE}"
 LONGEST_IN_METRES = 12.0  # a longer object is likelier to be in centimetres or millimetres
 THINNEST = 0.02  # of its longest side, so that a flat sheet still has a box
 
 
 def read_loose_objects(folder: Path, up: str, units: str) -> Iterator[Scene]:
     """Each file as a scene of one object, which owns every point."""
-    home = folder / FOLDER
-    if not home.is_dir():
-        return
-    for place in (home, *sorted(path for path in home.iterdir() if path.is_dir() and path.name[0] != ".")):
-        for path in scans_in(place, UNSTATED):
-            if path.with_suffix(".json").exists():
-                raise FewboxError(
-                    f"{path}: has labels, but a file in {FOLDER}/ is one whole object; move it up"
-                )
-            yield _as_scene(path, path.stem if place == home else place.name, up, units)
+    for path, label in examples_in(folder):
+        if path.with_suffix(".json").exists():
+            raise FewboxError(
+                f"{path}: has labels, but a file in {EXAMPLES}/ is one whole object; move it up"
+            )
+        yield _as_scene(path, label, up, units)
 
 
 def _as_scene(path: Path, label: str, up: str, units: str) -> Scene:
