@@ -101,3 +101,15 @@ def test_saving_replaces_only_its_own_kind_of_file(detector, bedroom, tmp_path):
     with pytest.raises(FewboxError, match="person's work"):
         found.save(tmp_path / "found.json")
     assert (tmp_path / "found.json").read_text() == corrected
+
+
+def test_a_save_replaces_its_own_file_among_many_and_not_a_corrected_one(detector, bedroom, tmp_path):
+    found = detector.detect(bedroom, AP_MIN_SCORE)
+    paths = [tmp_path / name for name in ("a.json", "a.json.json", "é [1]+.json")]
+    for count in (1, 2):
+        for path in paths:
+            found[:count].save(path)
+    assert [len(read_labels(path).boxes) for path in paths] == [2, 2, 2]
+    paths[0].write_text('{"boxes": []}')
+    with pytest.raises(FewboxError, match="person's work"):
+        found.save(paths[0])

@@ -21,7 +21,7 @@ class Detections(Boxes):
         """Replaces only what fewbox saved and nobody changed. The format is its own, or CSV for a .csv."""
         path = Path(path)
         format = label_format(format or ("csv" if path.suffix.lower() == ".csv" else "fewbox")).name
-        records = Records(path.parent)
+        records = Records(path.parent, only=path)
         if path.is_file() and not path.stat().st_size:  # as `tempfile` makes them
             records.add(path, b"", None)
         records.write(path, render_labels(path, Labels(self), format, path.stem), None)

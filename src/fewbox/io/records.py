@@ -6,6 +6,7 @@ Corrected detections look just like fresh ones. So a hidden list in the folder k
 import hashlib
 import json
 import os
+import re
 from contextlib import suppress
 from pathlib import Path
 
@@ -17,12 +18,14 @@ RECORD_FILE = ".fewbox-detections"
 
 
 class Records:
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, only: Path | None = None) -> None:
+        """With `only`, the lines of other files are not parsed, which would slow a loop of single saves."""
         self.folder = folder
         self._scans: dict[tuple[str, str], str] = {}  # by a file's name and checksum
-        path = folder / RECORD_FILE
+        path, start = folder / RECORD_FILE, f"[{json.dumps(self._relative(only))}" if only else ""
         with reading(path, "a list of detections"):
-            for line in path.read_bytes().splitlines() if path.exists() else []:
+            lines = b"\n" + path.read_bytes() if path.exists() else b""
+            for line in re.findall(re.escape(f"\n{start}".encode()) + b".*", lines):
                 with suppress(ValueError, TypeError):
                     name, checksum, scan = map(str, json.loads(line))
                     self._scans[name, checksum] = scan
