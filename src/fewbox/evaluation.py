@@ -12,7 +12,7 @@ from fewbox import metrics
 from fewbox.errors import FewboxError
 from fewbox.geometry.boxes import Boxes
 from fewbox.io.folder import ScanFile, read_all_labels
-from fewbox.io.labels import Labels, label_key
+from fewbox.io.labels import Labels, Spellings
 from fewbox.io.settings import UNSTATED, FileSettings
 from fewbox.io.sources import list_label_files, list_source, matcher
 from fewbox.thresholds import AP_MIN_SCORE
@@ -104,9 +104,8 @@ def _spellings(truth: Iterable[Labels], found: Iterable[Boxes]) -> dict[str, str
     others = {
         name for boxes in [*found, *(labels.negatives for labels in truth)] for name in set(boxes.labels)
     }
-    chosen: dict[str, str] = {}
     names = [name for name, _ in counts.most_common()] + sorted(others)
-    spelling = {name: chosen.setdefault(label_key(name), name) for name in names}
+    spelling = dict(zip(names, map(Spellings().spelt, names), strict=True))
     for name, usual in spelling.items():
         if name != usual:
             log.info("%r counts as %r", name, usual)

@@ -12,7 +12,7 @@ import numpy as np
 from fewbox.atomic import write_text
 from fewbox.errors import FewboxError
 from fewbox.geometry.scene import working_scale
-from fewbox.io.labels import label_key
+from fewbox.io.labels import Spellings
 from fewbox.training.folder import Entry, FolderScenes, LabelledFolder
 
 SCANS_FOR_SCALE = 16
@@ -134,9 +134,7 @@ class Task:
 
 def find_classes(folder: LabelledFolder, names: Sequence[str]) -> tuple[str, ...]:
     """The folder's own spellings of the names, once each."""
-    spellings = {label_key(name): name for name in folder.classes} | {name: name for name in folder.classes}
-    found = [spellings.get(name) or spellings.get(label_key(name.strip())) for name in names]
-    if None in found:
-        missing = names[found.index(None)]
+    found = [Spellings(folder.classes).spelt(name) for name in names]
+    if (missing := next((name for name in found if name not in folder.classes), None)) is not None:
         raise FewboxError(f"{folder.path}: has no box of {missing!r}, only of {', '.join(folder.classes)}")
     return tuple(name for name in folder.classes if name in found)

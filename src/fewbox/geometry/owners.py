@@ -5,6 +5,7 @@ import numpy as np
 from fewbox.geometry.boxes import Boxes
 from fewbox.geometry.sampling import as_floats
 from fewbox.geometry.scene import BACKGROUND
+from fewbox.ops.footprint import over_footprint
 from fewbox.ops.jit import kernel
 
 MARGIN = 0.02  # of a box's longest side: noise puts some of an object's points just outside its box
@@ -26,8 +27,7 @@ def _owners(points: np.ndarray, rows: np.ndarray, largest_first: np.ndarray) -> 
         bottom = min(SOLE * longest, 0.2 * height) - height / 2
         for i in range(len(points)):
             x, y, z = points[i, 0] - centre_x, points[i, 1] - centre_y, points[i, 2] - centre_z
-            along, across = abs(cos * x + sin * y), abs(cos * y - sin * x)
-            over = (along <= length / 2 + margin) & (across <= width / 2 + margin)
+            over = over_footprint(x, y, cos, sin, length + 2 * margin, width + 2 * margin)
             if over & (bottom <= z) & (z <= height / 2 + margin):
                 owners[i] = box
     return owners

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from fewbox.ops.footprint import over_footprint
 from fewbox.ops.jit import kernel
 
 BLOCK = 1024  # points between two looks at the count, so that the inner loop vectorises
@@ -27,8 +28,7 @@ def _count(axes: np.ndarray, boxes: np.ndarray, enough: int) -> np.ndarray:
             found = 0
             for i in range(len(xs)):
                 x, y, z = xs[i] - centre_x, ys[i] - centre_y, zs[i] - centre_z
-                along, across, up = abs(cos * x + sin * y), abs(cos * y - sin * x), abs(z)
-                found += (along + along <= length) & (across + across <= width) & (up + up <= height)
+                found += over_footprint(x, y, cos, sin, length, width) & (abs(z + z) <= height)
             counts[box] = min(counts[box] + found, enough)
             if counts[box] == enough:
                 break

@@ -6,6 +6,7 @@ import numpy as np
 from scipy.sparse import coo_array, csgraph
 from scipy.spatial import KDTree
 
+from fewbox.geometry.survey import least_axis
 from fewbox.ops.jit import kernel
 from fewbox.view.sky import open_sky
 
@@ -102,15 +103,7 @@ def _fit_planes(points: np.ndarray, near: np.ndarray) -> tuple[np.ndarray, np.nd
             xx, xy, xz = xx + a * a * share, xy + a * b * share, xz + a * c * share
             yy, yz, zz = yy + b * b * share, yz + b * c * share, zz + c * c * share
         xx, xy, xz, yy, yz, zz = xx - x * x, xy - x * y, xz - x * z, yy - y * y, yz - y * z, zz - z * z
-        # The adjugate's largest direction is the covariance's smallest. Power iteration finds it.
-        aa, ab, ac = yy * zz - yz * yz, xz * yz - xy * zz, xy * yz - xz * yy
-        bb, bc, cc = xx * zz - xz * xz, xy * xz - xx * yz, xx * yy - xy * xy
-        a, b, c = (1.0, 0.0, 0.0) if aa > max(bb, cc) else (0.0, 1.0, 0.0) if bb > cc else (0.0, 0.0, 1.0)
-        for _ in range(4):
-            x, y, z = aa * a + ab * b + ac * c, ab * a + bb * b + bc * c, ac * a + bc * b + cc * c
-            length = np.sqrt(x * x + y * y + z * z)
-            if length > 0:
-                a, b, c = x / length, y / length, z / length
+        a, b, c, _ = least_axis(xx, xy, xz, yy, yz, zz)
         normals[point, 0], normals[point, 1], normals[point, 2] = a, b, c
         variance = a * a * xx + b * b * yy + c * c * zz + 2 * (a * b * xy + a * c * xz + b * c * yz)
         roughness[point] = np.sqrt(max(variance, 0.0))

@@ -13,7 +13,7 @@ from fewbox.errors import FewboxError
 from fewbox.geometry.boxes import Boxes
 from fewbox.geometry.frame import Frame
 from fewbox.io.folder import ScanFile, list_scans
-from fewbox.io.labels import Labels, label_key
+from fewbox.io.labels import Labels, Spellings
 from fewbox.io.labels.model import checked_boxes
 from fewbox.io.reading import reading
 
@@ -82,11 +82,11 @@ class Project:
     def classes(self) -> dict[str, int]:
         """How many labels each class has."""
         labels = [label for file in self.files for label in self.glance(file).boxes.labels]
-        return dict(sorted(Counter(_spelt(labels, labels)).items()))
+        return dict(sorted(Counter(map(Spellings().spelt, labels)).items()))
 
     def spelt(self, labels: Iterable[str]) -> list[str]:
         """A name written another way is still the class that the folder already has."""
-        return _spelt(labels, self.classes())
+        return list(map(Spellings(self.classes()).spelt, labels))
 
     def apply(self, change: Change) -> Change:
         """Saves the change on top of whatever the file holds now, and gives it as the file then has it."""
@@ -133,11 +133,6 @@ def stood(labels: Labels, frame: Frame) -> Labels:
 
 def marks_of(kind: Kind, boxes: Boxes) -> list[Mark]:
     return [Mark(kind, boxes[index : index + 1]) for index in range(len(boxes))]
-
-
-def _spelt(labels: Iterable[str], known: Iterable[str]) -> list[str]:
-    spellings = {label_key(name): name for name in reversed(dict.fromkeys(known))}
-    return [spellings.get(label_key(label), label) for label in labels]
 
 
 def _boxes_of(labels: Labels, kind: Kind) -> Boxes:

@@ -8,6 +8,7 @@ import numpy as np
 from fewbox.geometry.boxes import Boxes, yaw_rotation
 from fewbox.geometry.sampling import change_frame
 from fewbox.geometry.scene import BACKGROUND, Scene
+from fewbox.ops.footprint import over_footprint
 from fewbox.ops.jit import kernel
 from fewbox.teaching.course import Example
 
@@ -96,8 +97,7 @@ def _in_box(points: np.ndarray, foot: np.ndarray, size: np.ndarray, yaw: float) 
     cos, sin = np.cos(yaw), np.sin(yaw)
     for i in range(len(points)):
         x, y, z = points[i, 0] - foot[0], points[i, 1] - foot[1], points[i, 2] - foot[2]
-        over = (abs(cos * x + sin * y) < size[0] / 2) & (abs(cos * y - sin * x) < size[1] / 2)
-        inside[i] = over & (z > 0) & (z < size[2])
+        inside[i] = over_footprint(x, y, cos, sin, size[0], size[1]) & (z > 0) & (z < size[2])
     return inside
 
 

@@ -3,7 +3,7 @@
 import math
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import Any
@@ -95,12 +95,16 @@ def score_entry(score: float | None) -> dict[str, float]:
 class Spellings:
     """Gives labels that differ only in case or spacing one spelling: the known one, or the first seen."""
 
-    def __init__(self, known: Sequence[str] = ()) -> None:
-        self._by_key = {label_key(name): name for name in known}
+    def __init__(self, known: Iterable[str] = ()) -> None:
+        self._by_key: dict[str, str] = {}
+        for name in known:
+            self.spelt(name)
+
+    def spelt(self, name: str) -> str:
+        return self._by_key.setdefault(label_key(name), name)
 
     def unified(self, labels: Labels) -> Labels:
         return replace(labels, boxes=self.respelt(labels.boxes), negatives=self.respelt(labels.negatives))
 
     def respelt(self, boxes: Boxes) -> Boxes:
-        names = [self._by_key.setdefault(label_key(name), name) for name in boxes.labels]
-        return replace(boxes, labels=np.array(names, object))
+        return replace(boxes, labels=np.array([self.spelt(name) for name in boxes.labels], object))
