@@ -6,6 +6,7 @@ from typer.testing import CliRunner
 from fewbox import read_scan
 from fewbox.cli import app
 from fewbox.io.labels import read_labels
+from fewbox.training.sources import StreamBatches
 
 
 def run(*words):
@@ -47,3 +48,14 @@ def test_a_library_from_the_meshes_command_feeds_simulate(tmp_path):
         == 0
     )
     assert "spire" in read_labels(tmp_path / "out" / "simulated-0-00000.json").boxes.labels
+
+
+def test_its_scenes_are_none_that_pretraining_draws(tmp_path, monkeypatch, block_scene):
+    written, drawn = set(), set()
+    monkeypatch.setattr(
+        "fewbox.simulate.folder.simulate_scene", lambda at, _: written.add(at) or block_scene(0)
+    )
+    for seed in range(3):
+        assert run("simulate", tmp_path, "--scenes", 2, "--seed", seed).exit_code == 0
+        StreamBatches(lambda at: drawn.add(at) or block_scene(0), {"block": 0, "slab": 1}, 2, seed, 1, 1)(0)
+    assert len(written) == len(drawn) == 6 and not written & drawn

@@ -8,6 +8,9 @@ import pytest
 from fewbox import Detector, FewboxError
 from fewbox.geometry.boxes import Boxes
 from fewbox.io.labels import Labels, read_labels
+from fewbox.lesson import Lesson
+from fewbox.nn.network import Network
+from fewbox.nn.settings import NetworkSettings
 from fewbox.studio.project import Project
 from fewbox.studio.review import counts_table, unanswered
 from fewbox.studio.teacher import KEPT_MODEL, Model, Teacher
@@ -102,3 +105,12 @@ def test_a_failed_teach_says_why_and_frees_the_button(teacher):
     assert teacher.status.failed and not teacher.status.busy
     assert "a.json" in teacher.status.text
     assert np.isclose(teacher.project.read(teacher.project.files[0]).boxes.center[0, 0], 50)
+
+
+def test_a_model_with_no_instant_teach_is_fine_tuned_at_once(folder, cartons):
+    network = Network(NetworkSettings(classifier="linear"), 1).eval()
+    teacher = Teacher(Project(folder), Detector([Lesson(network, ("old",), ("old",))]), False, "z", "m", 1)
+    teacher.project.files[0].save_labels(Labels(cartons[:1]))
+    teacher.teach()
+    teacher.wait()
+    assert not teacher.status.failed and "carton" in teacher.model.searcher.classes
