@@ -1,11 +1,14 @@
 import json
 
+import pytest
 import trimesh
 from typer.testing import CliRunner
 
-from fewbox import read_scan
+from fewbox import FewboxError, Scan, read_scan
 from fewbox.cli import app
+from fewbox.geometry.frame import find_frame
 from fewbox.io.labels import read_labels
+from fewbox.simulate import SimulationSettings, simulate_scene
 from fewbox.training.sources import StreamBatches
 
 
@@ -59,3 +62,20 @@ def test_its_scenes_are_none_that_pretraining_draws(tmp_path, monkeypatch, block
         assert run("simulate", tmp_path, "--scenes", 2, "--seed", seed).exit_code == 0
         StreamBatches(lambda at: drawn.add(at) or block_scene(0), {"block": 0, "slab": 1}, 2, seed, 1, 1)(0)
     assert len(written) == len(drawn) == 6 and not written & drawn
+
+
+def test_a_box_that_misses_its_points_is_not_written(tmp_path, monkeypatch, block_scene):
+    scene = block_scene(0)
+    scene.boxes.center[1, 2] += 5
+    monkeypatch.setattr("fewbox.simulate.folder.simulate_scene", lambda *_: scene)
+    assert run("simulate", tmp_path, "--scenes", 1).exit_code == 0
+    assert list(read_labels(tmp_path / "simulated-0-00000.json").boxes.labels) == ["block"]
+
+
+def test_a_scan_that_does_not_show_which_way_is_up_says_so(tmp_path, monkeypatch):
+    corner = simulate_scene(~43, SimulationSettings(setting="room"))
+    with pytest.raises(FewboxError, match="which way is up"):
+        find_frame(Scan(corner.points))
+    monkeypatch.setattr("fewbox.simulate.folder.simulate_scene", lambda *_: corner)
+    assert run("simulate", tmp_path, "--scenes", 1).exit_code == 0
+    assert find_frame(read_scan(tmp_path / "simulated-0-00000.ply")).up == "z"

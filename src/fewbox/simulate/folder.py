@@ -8,9 +8,11 @@ from fewbox.errors import FewboxError
 from fewbox.geometry.boxes import Boxes
 from fewbox.io.labels import Labels, read_labels, write_labels
 from fewbox.io.scans import write_ply
+from fewbox.ops.counting import count_inside
 from fewbox.progress import Progress, silent
 from fewbox.simulate.scenes import simulate_scene
 from fewbox.simulate.settings import SimulationSettings
+from fewbox.thresholds import FEWEST_POINTS
 
 
 def write_scenes(
@@ -20,12 +22,14 @@ def write_scenes(
     boxes = 0
     for index in range(count):
         scene = simulate_scene(~(seed << 32 | index), settings)  # training draws no negative seed
+        # A sensor's error can put all that shows of a thing just outside its box, which `teach` would refuse.
+        scene = scene.with_boxes(count_inside(scene.points, scene.boxes.rows, FEWEST_POINTS) == FEWEST_POINTS)
         path = folder / f"simulated-{seed}-{index:05}.json"
         if path.exists() and not _same(read_labels(path).boxes, scene.boxes):
             raise FewboxError(
                 f"{path}: holds other labels, which would be lost; choose another folder or seed"
             )
-        write_ply(path.with_suffix(".ply"), scene.points)
+        write_ply(path.with_suffix(".ply"), scene.points, z_up=True)
         write_labels(path, Labels(scene.boxes, complete=True))
         boxes += len(scene.boxes)
         progress("Simulating", index + 1, count)

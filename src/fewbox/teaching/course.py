@@ -15,8 +15,8 @@ from fewbox.io.folder import ScanFile, list_scans_to_learn_from
 from fewbox.io.labels import Labels, Spellings
 from fewbox.progress import Progress
 from fewbox.teaching.loose import read_loose_objects
+from fewbox.thresholds import FEWEST_POINTS
 
-FEWEST_POINTS = 5
 SHORTEST, LONGEST = 0.004, 30.0  # metres; an object outside these is a slip in the units
 DETAIL = 100  # an example keeps about this many points along its longest side
 ALONE = 0.9  # a scan with this share of its points in one box shows no surroundings

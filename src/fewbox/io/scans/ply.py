@@ -1,7 +1,7 @@
 """PLY. Point clouds go straight through numpy: importing trimesh takes longer than detecting does."""
 
 from collections import deque
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import islice
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -43,7 +43,7 @@ class Element:
 
 def read(path: Path) -> Scan:
     with path.open("rb") as file:
-        encoding, elements = _read_header(file)
+        encoding, elements, up = _read_header(file)
         *earlier, vertex = _up_to_vertices(elements)
         for element in earlier:
             if encoding == "ascii":
@@ -51,7 +51,8 @@ def read(path: Path) -> Scan:
             elif element.count:
                 file.seek(element.count * element.record(encoding).itemsize, 1)
         records = text_records if encoding == "ascii" else binary_records
-        return collect(map(from_records, records(file, vertex.record(encoding), vertex.count)))
+        scan = collect(map(from_records, records(file, vertex.record(encoding), vertex.count)))
+    return replace(scan, up=up)
 
 
 def face_count(path: Path) -> int:
@@ -75,21 +76,24 @@ def _up_to_vertices(elements: list[Element]) -> list[Element]:
     raise Refusal("has no vertex element")
 
 
-def _read_header(file: BinaryIO) -> tuple[str, list[Element]]:
+def _read_header(file: BinaryIO) -> tuple[str, list[Element], str | None]:
+    """The encoding, the elements, and the up axis if fewbox noted it."""
     if file.readline(16).decode("utf-8-sig", "replace").strip().lower() != "ply":
         raise Refusal('not a PLY file: its first line is not "ply"')
-    encoding, elements = "", list[Element]()
+    encoding, elements, up = "", list[Element](), None
     for _ in range(LONGEST_HEADER):
         match file.readline(LONGEST_HEADER).decode("latin-1").lower().split():
             case ["format", name, *_]:
                 encoding = name
+            case ["comment", "fewbox:", "z", "is", "up"]:
+                up = "z"
             case ["element", name, count] if count.isdecimal():
                 check_count(int(count) if name == "vertex" else 0)
                 elements.append(Element(name, int(count)))
             case ["property", *words] if elements and len(words) == (4 if "list" in words[:1] else 2):
                 elements[-1].properties.append(words)
             case ["end_header"] if encoding in BYTE_ORDERS:
-                return encoding, elements
+                return encoding, elements, up
             case ["element" | "property" | "end_header", *_] as words:
                 raise Refusal(f'its header is damaged at or before "{" ".join(words)}"')
     raise Refusal("cut off: its header has no end_header line")

@@ -23,11 +23,13 @@ def write_scan(path: str | Path, scan: Scan) -> None:
     writers[suffix](path, scan.points, scan.colors)
 
 
-def write_ply(path: str | Path, points: np.ndarray, colors: np.ndarray | None = None) -> None:
+def write_ply(
+    path: str | Path, points: np.ndarray, colors: np.ndarray | None = None, z_up: bool = False
+) -> None:
     """Binary PLY of (N, 3) points and (N, 3) uint8 colours. Far-off float64 points stay float64."""
     kind, stored = ("double", "<f8") if _needs_float64(points) else ("float", "<f4")
-    header = ["ply", "format binary_little_endian 1.0", f"element vertex {len(points)}"]
-    header += [f"property {kind} {axis}" for axis in "xyz"]
+    header = ["ply", "format binary_little_endian 1.0", *["comment fewbox: z is up"] * z_up]
+    header += [f"element vertex {len(points)}", *(f"property {kind} {axis}" for axis in "xyz")]
     parts = [(points, stored)]
     if colors is not None:
         header += [f"property uchar {name}" for name in ("red", "green", "blue")]
