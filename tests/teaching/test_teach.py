@@ -14,6 +14,7 @@ from fewbox.nn.network import Network
 from fewbox.nn.settings import NetworkSettings
 from fewbox.progress import silent
 from fewbox.teaching import read_course
+from fewbox.teaching.looks import MOST_GLANCES
 
 
 def best_score(detector, scene, label, at, factor=1.0):
@@ -203,3 +204,15 @@ def test_whole_files_add_to_the_examples_of_a_project(block_scene, tmp_path):
     write_ply(tmp_path / "examples" / "block.ply", scene.points[scene.owners == 0])
     course = read_course(tmp_path, (), "z", "m", silent)
     assert [example.label for example in course.examples] == ["block", "slab"]
+
+
+def test_many_examples_cost_no_more_looks_and_all_can_reach_the_fine_tune(base, labelled, monkeypatch):
+    for seed in range(5):
+        folder = labelled(seed=seed)
+    monkeypatch.setattr("fewbox.teaching.teacher.MOST_LOOKED_AT", 2)
+    offered, glances = [], set()
+    monkeypatch.setattr("fewbox.teaching.teacher.fine_tune", lambda *given: offered.extend(given[3]))
+    base.teach(folder, progress=lambda stage, _, total: stage.startswith("Looking") and glances.add(total))
+    examples = read_course(folder, (), "auto", "auto", silent).examples
+    assert glances == {2 * MOST_GLANCES * len({example.label for example in examples})}
+    assert len(offered) == len(examples) and len({cut().name for cut in offered}) == 5

@@ -14,6 +14,7 @@ from fewbox.teaching.backdrops import backdrop
 from fewbox.teaching.compose import compose
 from fewbox.teaching.course import Example
 from fewbox.teaching.numbering import Numbering, class_numbering
+from fewbox.teaching.own_scenes import LazyScene
 from fewbox.teaching.plan import Topic
 from fewbox.teaching.prototypes import can_take_prototypes
 from fewbox.teaching.recipe import Recipe
@@ -29,7 +30,7 @@ VIEW = Augmentation(zoom=1.12, scaled_zoom=1.25, lost_floor=0.1)
 
 
 def fine_tune(
-    lesson: Lesson, parent: Lesson, topic: Topic, own: Sequence[Scene], recipe: Recipe, run: Run
+    lesson: Lesson, parent: Lesson, topic: Topic, own: Sequence[LazyScene], recipe: Recipe, run: Run
 ) -> None:
     """Train the new lesson's network in place. Unless its head is new, prototypes and norms stay fixed."""
     anew = not can_take_prototypes(parent)
@@ -56,7 +57,7 @@ def _move_back(lesson: Lesson, parent: Lesson, share: float) -> None:
 @dataclass(frozen=True)
 class _Batches:
     topic: Topic
-    own: Sequence[Scene]
+    own: Sequence[LazyScene]
     numbering: Numbering
     recipe: Recipe
     seed: int
@@ -67,7 +68,7 @@ class _Batches:
             rng = np.random.default_rng([self.seed, number, slot + 1])
             is_own = self.own and slot < self.recipe.own_scenes
             return augment(
-                self.own[int(rng.integers(len(self.own)))] if is_own else self._composed(rng), rng, VIEW
+                self.own[int(rng.integers(len(self.own)))]() if is_own else self._composed(rng), rng, VIEW
             )
 
         samples = in_parallel(sample, self.recipe.own_scenes + self.recipe.composed_scenes)

@@ -1,6 +1,8 @@
 """The user's own scans as training scenes, of which only the labelled parts teach anything."""
 
+from collections.abc import Callable
 from dataclasses import replace
+from functools import cache, partial
 
 import numpy as np
 
@@ -16,6 +18,8 @@ from fewbox.training.folder import WINDOW_REACH
 
 SAME_OBJECT_IOU = 0.2
 PLAIN_WINDOWS = 3  # from each complete scan, wherever they fall
+
+LazyScene = Callable[[], Scene]
 
 
 def rejected_label(name: str) -> str:
@@ -40,6 +44,11 @@ def window(scan: LabelledScan, center: np.ndarray, topic: Topic) -> Scene:
     return Scene(part.name, points, boxes, owners, topic.scale)
 
 
+def lazy_window(scan: LabelledScan, center: np.ndarray, topic: Topic) -> LazyScene:
+    """Cut when first needed: of thousands of labels, a fine-tune visits a few hundred."""
+    return cache(partial(window, scan, center, topic))
+
+
 def true_negatives(scan: LabelledScan, topic: Topic) -> Boxes:
     """The topic's rejected boxes, less those on an object that a label of the topic already explains."""
     negatives = scan.negatives[np.isin(scan.negatives.labels, topic.classes)]
@@ -47,8 +56,7 @@ def true_negatives(scan: LabelledScan, topic: Topic) -> Boxes:
     return negatives[~(ops.box_iou(negatives.rows, labelled.rows) > SAME_OBJECT_IOU).any(1)]
 
 
-def windows_without_examples(scan: LabelledScan, topic: Topic) -> list[Scene]:
-    centers = list(true_negatives(scan, topic).center)
-    if scan.complete:
-        centers += list(sample(scan.scene.points, PLAIN_WINDOWS))
-    return [scene for center in centers if len((scene := window(scan, center, topic)).points)]
+def windows_without_examples(scan: LabelledScan, topic: Topic) -> list[LazyScene]:
+    rejected = (lazy_window(scan, center, topic) for center in true_negatives(scan, topic).center)
+    plain = sample(scan.scene.points, PLAIN_WINDOWS) if scan.complete else []
+    return [cut for cut in rejected if len(cut().points)] + [lazy_window(scan, at, topic) for at in plain]

@@ -1,7 +1,7 @@
 """Which classes are taught together, at what scale, and from which lesson."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -22,6 +22,14 @@ class Topic:
     classes: tuple[str, ...]
     known: tuple[str, ...]  # those of them that it takes over from the parent
     examples: list[Example]
+
+    def with_at_most(self, count: int) -> "Topic":
+        """With `count` examples of each class that has more, evenly spread over the folder."""
+        kept: set[Example] = set()
+        for name in self.classes:
+            own = [example for example in self.examples if example.label == name]
+            kept.update(own[at * len(own) // count] for at in range(count) if own)
+        return replace(self, examples=[example for example in self.examples if example in kept])
 
 
 def plan_topics(lessons: Sequence[Lesson], course: Course) -> list[Topic]:

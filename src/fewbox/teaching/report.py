@@ -3,6 +3,7 @@
 import logging
 
 import numpy as np
+import torch
 from torch import Tensor
 from torch.nn.functional import normalize
 
@@ -42,15 +43,13 @@ def report_examples(topic: Topic) -> None:
 
 def report_misfits(topic: Topic, embeddings: Tensor) -> None:
     """Name the examples that look far more like another class than like the rest of their own."""
-    labels = np.array([example.label for example in topic.examples], object)
-    for index, example in enumerate(topic.examples):
-        others = np.arange(len(labels)) != index
-        likeness = {
-            name: float(embeddings[index] @ normalize(embeddings[members].sum(0), dim=0))
-            for name in topic.classes
-            if (members := others & (labels == name)).sum() >= 2
-        }
-        if example.label in likeness:
-            nearest = max(likeness, key=likeness.__getitem__)
-            if likeness[nearest] > likeness[example.label] + ODD_LOOKS:
-                logger.warning("Check %s: it looks like the examples of %s.", example.name, nearest)
+    members = torch.tensor([[one.label == name for name in topic.classes] for one in topic.examples])
+    if not len(members):
+        return
+    sums, counts = members.T.float() @ embeddings, members.sum(0)
+    for example, own, embedding in zip(topic.examples, members, embeddings, strict=True):
+        likeness = normalize(sums - own[:, None] * embedding, dim=-1) @ embedding  # to all but itself
+        likeness[counts - own.int() < 2] = -torch.inf
+        if -torch.inf < likeness[own] < likeness.max() - ODD_LOOKS:
+            nearest = topic.classes[int(likeness.argmax())]
+            logger.warning("Check %s: it looks like the examples of %s.", example.name, nearest)

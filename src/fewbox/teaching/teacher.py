@@ -17,7 +17,13 @@ from fewbox.teaching.compose import compose
 from fewbox.teaching.course import Course, Example
 from fewbox.teaching.finetune import fine_tune
 from fewbox.teaching.looks import MOST_GLANCES, Subject, look_at
-from fewbox.teaching.own_scenes import true_negatives, window, windows_without_examples
+from fewbox.teaching.own_scenes import (
+    LazyScene,
+    lazy_window,
+    true_negatives,
+    window,
+    windows_without_examples,
+)
 from fewbox.teaching.plan import Topic, plan_topics
 from fewbox.teaching.prototypes import can_take_prototypes, imprint, with_new_head
 from fewbox.teaching.recipe import Recipe
@@ -25,6 +31,7 @@ from fewbox.teaching.report import report_examples, report_misfits
 from fewbox.training.loop import Run
 
 MOST_BACKDROPS_TRIED = 40
+MOST_LOOKED_AT = 32  # examples of a class: more would hardly move their mean
 
 
 def teach(
@@ -47,12 +54,14 @@ def _new_lesson(
     parent: Lesson, topic: Topic, course: Course, recipe: Recipe, seed: int, progress: Progress
 ) -> Lesson:
     rng = np.random.default_rng(seed)
-    subjects = [_subject(example, topic, course, rng) for example in topic.examples]
-    own = [
-        one.scenes[0]
-        for one, example in zip(subjects, topic.examples, strict=True)
-        if example.scan is not None
-    ]
+    windows = {
+        one: lazy_window(course.scans[one.scan], one.center, topic)
+        for one in topic.examples
+        if one.scan is not None
+    }
+    looked_at = topic.with_at_most(MOST_LOOKED_AT)
+    subjects = [_subject(example, windows.get(example), topic, rng) for example in looked_at.examples]
+    own = list(windows.values())
     own += [scene for scan in course.scans for scene in windows_without_examples(scan, topic)]
     anew = not can_take_prototypes(parent)
     if anew and not recipe.steps:
@@ -69,8 +78,8 @@ def _new_lesson(
             zip([box.label for _, box in negatives], looks.embeddings[len(subjects) :], strict=True)
         )
         embeddings, fits = looks.embeddings[: len(subjects)], looks.fits[: len(subjects)]
-        report_misfits(topic, embeddings)
-        lesson = imprint(parent, topic, embeddings, rejected, recipe.twin)
+        report_misfits(looked_at, embeddings)
+        lesson = imprint(parent, looked_at, embeddings, rejected, recipe.twin)
         lesson = replace(lesson, extent=parent.extent if topic.known else EXTENTS[int(fits.sum(0).argmax())])
     if recipe.steps:
         device = next(lesson.network.parameters()).device
@@ -78,10 +87,10 @@ def _new_lesson(
     return lesson
 
 
-def _subject(example: Example, topic: Topic, course: Course, rng: np.random.Generator) -> Subject:
+def _subject(example: Example, where: LazyScene | None, topic: Topic, rng: np.random.Generator) -> Subject:
     """The example where it was found or, if it came alone, in a few backdrops."""
-    if example.scan is not None:
-        return _centred(window(course.scans[example.scan], example.center, topic), example.center)
+    if where:
+        return _centred(where(), example.center)
     tries = (compose(backdrop(number, topic.scale), [example], topic.scale, 1.0, rng) for number in count())
     shown = (scene for scene in islice(tries, MOST_BACKDROPS_TRIED) if example.label in scene.boxes.labels)
     scenes = list(islice(shown, MOST_GLANCES))
