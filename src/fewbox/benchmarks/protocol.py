@@ -29,7 +29,8 @@ def find_protocol(source: str, backbone: str, shots: int, split: str = "") -> Pr
     copies = 5 if shots == 1 else 2
     if source == "sim":
         protocol = Protocol(16, 16, 3e-3, copies=50 // shots, second_stage=0.05, second_batch=16)
-        return replace(protocol, rate=1e-2, optimiser="muon") if backbone == "compact" else protocol
+        tuned = replace(protocol, rate=1e-2, optimiser="muon", chamfer=10.0)  # on validation frames
+        return tuned if backbone == "compact" else protocol
     if source == "folder":
         return Protocol(32, 8, 3e-3, drops=(2 / 3, 8 / 9) if backbone == "pointnet2" else (), copies=copies)
     if backbone == "compact":
