@@ -11,7 +11,7 @@ from fewbox import metrics
 from fewbox.errors import FewboxError
 from fewbox.geometry.boxes import Boxes
 from fewbox.geometry.frame import Frame, find_frame
-from fewbox.geometry.sampling import sample
+from fewbox.geometry.sampling import sample, within
 from fewbox.geometry.scan import Scan
 from fewbox.io.folder import Listing, ScanFile, read_all_labels
 from fewbox.io.labels import label_key
@@ -115,11 +115,12 @@ def _check_scan(findings: Findings, file: ScanFile, boxes: Boxes | None, up: str
 def _points_inside(scan: Scan, boxes: Boxes) -> list[int]:
     """Sorted along one axis, each box needs to look at only a slice of the points."""
     axis = int(np.ptp(boxes.center, axis=0).argmax())
-    order = np.argsort(scan.points[:, axis])
-    along, corners = scan.points[order, axis], boxes.corners[:, :, axis]
-    starts, ends = along.searchsorted(corners.min(1)), along.searchsorted(corners.max(1), "right")
-    slices = (scan.points[order[start:end]] for start, end in zip(starts, ends, strict=True))
-    return [int(boxes[at : at + 1].contains(points).sum()) for at, points in enumerate(slices)]
+    points = scan.points.take(np.argsort(scan.points[:, axis]), axis=0)
+    along, counts = points[:, axis].copy(), []
+    for at, (low, high) in enumerate(zip(boxes.corners.min(1), boxes.corners.max(1), strict=True)):
+        part = points[along.searchsorted(low[axis]) : along.searchsorted(high[axis], "right")]
+        counts.append(int(boxes[at : at + 1].contains(part[within(part, low, high)]).sum()))
+    return counts
 
 
 def _box_problems(summaries: Sequence[BoxSummary], boxes: Boxes, frame: Frame) -> Iterator[Problem]:

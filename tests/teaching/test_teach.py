@@ -1,9 +1,11 @@
 import json
 import logging
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
+import torch
 import trimesh
 
 from fewbox import Detector, FewboxError, metrics
@@ -15,6 +17,8 @@ from fewbox.nn.settings import NetworkSettings
 from fewbox.progress import silent
 from fewbox.teaching import read_course
 from fewbox.teaching.looks import MOST_GLANCES
+from fewbox.teaching.plan import Topic
+from fewbox.teaching.report import report_misfits
 
 
 def best_score(detector, scene, label, at, factor=1.0):
@@ -126,6 +130,14 @@ def test_other_methods_models_can_be_taught(labelled, block_scene, tmp_path, set
     model = Detector([Lesson(Network(settings, 1).eval(), ("old",), ("old",))])
     model.teach(labelled(), steps=1).save(tmp_path / "taught.safetensors")
     assert "block" in Detector.load(tmp_path / "taught.safetensors").detect(block_scene(1).points, 0).labels
+
+
+def test_an_example_that_looks_like_another_class_is_named(caplog):
+    labels = ["cup"] * 3 + ["jar"] * 3 + ["lid"]
+    examples = [SimpleNamespace(label=label, name=f"box {at}") for at, label in enumerate(labels)]
+    topic = Topic(0, 1.0, ("cup", "jar", "lid"), (), examples)
+    report_misfits(topic, torch.eye(2)[[0, 0, 1, 1, 1, 1, 0]])
+    assert caplog.messages == ["Check box 2: it looks like the examples of jar."]
 
 
 def test_odd_examples_are_named(base, labelled, caplog):

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from fewbox import Boxes, ops
-from fewbox.geometry.owners import owners_from_boxes
+from fewbox.geometry.owners import MARGIN, SOLE, owners_from_boxes
 from fewbox.geometry.scene import BACKGROUND, UNKNOWN, working_scale
 from fewbox.nn.truth import OTHER_CLASS
 from fewbox.training.augment import augment
@@ -33,6 +33,21 @@ def test_the_smaller_of_two_boxes_owns_what_they_share():
     boxes = Boxes.from_rows([[0, 0, 0, 1, 1, 1, 0], [0, 0, 0, 3, 3, 3, 0]], ["chair", "table"])
     points = np.array([[0.0, 0, 0], [1, 0, 0], [2, 0, 0]])
     assert owners_from_boxes(points, boxes).tolist() == [0, 1, BACKGROUND]
+
+
+@given(st.integers(0, 10**6), st.integers(1, 40), st.sampled_from([1.0, 10.0, 1000.0]))
+def test_owners_agree_with_every_box_tried_on_every_point(seed, count, spread):
+    rng = np.random.default_rng(seed)
+    centres, sizes = rng.uniform(-spread, spread, (count, 3)), rng.uniform(0.2, 3, (count, 3))
+    boxes = Boxes.from_rows(np.column_stack([centres, sizes, rng.uniform(-4, 4, count)]), ["a"] * count)
+    points = centres[rng.integers(count, size=2000)] + rng.normal(0, 0.8, (2000, 3))
+    wanted = np.full(len(points), BACKGROUND)
+    for at in np.argsort(-sizes.prod(1)):
+        above_sole = points[:, 2] >= centres[at, 2] - sizes[at, 2] / 2 + min(
+            SOLE * sizes[at].max(), 0.2 * sizes[at, 2]
+        )
+        wanted[boxes[at : at + 1].contains(points, MARGIN * sizes[at].max())[0] & above_sole] = at
+    assert np.array_equal(owners_from_boxes(points, boxes), wanted)
 
 
 def test_a_dropped_box_leaves_unknown_points(block_scene):

@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 
 from fewbox.geometry.boxes import Boxes
+from fewbox.geometry.sampling import as_floats, within
 
 BACKGROUND = -1
 UNKNOWN = -2  # neither object nor background: training learns nothing from such a point
@@ -29,7 +30,7 @@ class Scene:
 
     def around(self, centre: np.ndarray, reach: np.ndarray) -> Self:
         """The part within (3,) `reach` of `centre` along each axis. Objects that lose their centre go."""
-        kept = (np.abs(self.points - centre) <= reach).all(1)
+        kept = within(as_floats(self.points), centre - reach, centre + reach)
         part = replace(
             self, points=self.points[kept], owners=None if self.owners is None else self.owners[kept]
         )

@@ -9,7 +9,7 @@ from fewbox.errors import FewboxError
 from fewbox.geometry.boxes import Boxes, yaw_rotation
 from fewbox.geometry.frame import find_frame
 from fewbox.geometry.owners import owners_from_boxes
-from fewbox.geometry.sampling import bounds, sample, thin
+from fewbox.geometry.sampling import bounds, sample, thin, within
 from fewbox.geometry.scene import Scene
 from fewbox.io.folder import ScanFile, list_scans_to_learn_from
 from fewbox.io.labels import Labels, Spellings
@@ -108,5 +108,5 @@ def _cut_examples(scene: Scene, scan: int | None) -> list[Example]:
 
 def _floor_near(scene: Scene, center: np.ndarray, size: np.ndarray) -> float:
     points = sample(scene.points, 50_000)
-    near = points[(np.abs(points - center) <= 3 * size.max()).all(1)]
+    near = points[within(points, center - 3 * size.max(), center + 3 * size.max())]
     return float(bounds(near, len(near) // 50)[0][2]) if len(near) else float(center[2])

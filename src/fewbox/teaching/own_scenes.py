@@ -58,5 +58,5 @@ def true_negatives(scan: LabelledScan, topic: Topic) -> Boxes:
 
 def windows_without_examples(scan: LabelledScan, topic: Topic) -> list[LazyScene]:
     rejected = (lazy_window(scan, center, topic) for center in true_negatives(scan, topic).center)
-    plain = sample(scan.scene.points, PLAIN_WINDOWS) if scan.complete else []
+    plain = sample(scan.scene.points, PLAIN_WINDOWS * scan.complete)
     return [cut for cut in rejected if len(cut().points)] + [lazy_window(scan, at, topic) for at in plain]
