@@ -1,4 +1,4 @@
-"""Every command that ends by itself, from start to exit, on a small and a large simulated input."""
+"""Commands from start to exit, on a small and a large simulated input."""
 
 import tempfile
 from collections.abc import Iterator
