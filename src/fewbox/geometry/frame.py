@@ -1,17 +1,19 @@
 """The change between a scan's own coordinates and the model's: metres, z up, near the origin."""
 
 import logging
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from fewbox.errors import FewboxError
 from fewbox.geometry.boxes import Boxes, yaw_rotation
-from fewbox.geometry.sampling import as_floats, change_frame, inner_point
+from fewbox.geometry.inliers import centroid, find_inliers
+from fewbox.geometry.sampling import as_floats, change_frame
 from fewbox.geometry.scan import Scan
 from fewbox.geometry.survey import survey
 from fewbox.geometry.units import METRES_PER_UNIT, default_units, find_units
-from fewbox.geometry.up import default_up, find_up
+from fewbox.geometry.up import default_up, find_up, without_slope
 
 logger = logging.getLogger(__name__)
 
@@ -38,6 +40,7 @@ class Frame:
     units: str = "m"
     up_reason: str = "given"
     units_reason: str = "given"
+    spacing: float = 0.0  # metres between neighbouring points, typically; 0 where there are too few to tell
 
     @property
     def metres_per_unit(self) -> float:
@@ -86,25 +89,35 @@ def check_frame_names(up: str, units: str, where: str = "") -> None:
             raise FewboxError(f"{where}{option} is auto or one of {', '.join(known)}, not {value!r}")
 
 
-def find_frame(scan: Scan, up: str = "auto", units: str = "auto", boxes: Boxes | None = None) -> Frame:
+def find_frame(
+    scan: Scan,
+    up: str = "auto",
+    units: str = "auto",
+    boxes: Boxes | None = None,
+    *,
+    like: Sequence[tuple[float, float]] = (),
+) -> Frame:
     """Go by the options, then by the format, the geometry and any labelled `boxes` of the scan.
 
     A scan that leans from the `up` given is levelled all the same. One that leaves real doubt is refused.
+    `like` holds the `metres_per_unit` and `spacing` of scans that this one probably resembles, such as
+    those that a model was taught on. They are evidence for its unit. The order of the points has no effect.
     """
     up, units = scan.given_up if up == "auto" else up, scan.given_units if units == "auto" else units
     check_frame_names(up, units, f"{scan.name}: ")
     if units == "auto" and scan.units not in (None, *METRES_PER_UNIT):
         raise FewboxError(f"{scan.name}: has {scan.units} for position and height; reproject it to one unit")
-    surveyed = survey(scan.points)
-    found = default_up(scan, up) if surveyed is None else find_up(scan, surveyed, up, boxes)
-    if surveyed is None or found.width_logits is None:
-        unit, units_reason = default_units(scan, units)
-    else:
-        unit, units_reason = find_units(scan, surveyed, found.width_logits, units, boxes)
     points = as_floats(scan.points)
-    origin = points[inner_point(points)].astype(np.float64) if len(points) else np.zeros(3)
+    inliers = find_inliers(points)
+    if (surveyed := survey(inliers)) is None:
+        found, (unit, units_reason), spacing = default_up(scan, up), default_units(scan, units), 0.0
+    else:
+        found = find_up(scan, surveyed, up, boxes)
+        unit, units_reason = find_units(scan, surveyed, found, units, boxes, like)
+        found = without_slope(found, surveyed, METRES_PER_UNIT[unit])
+        spacing = surveyed.spacing * METRES_PER_UNIT[unit]
     rotation = _leaning(UP_AXES[found.name], found.direction)
-    frame = Frame(rotation, origin, found.name, unit, found.reason, units_reason)
+    frame = Frame(rotation, centroid(points, inliers), found.name, unit, found.reason, units_reason, spacing)
     if (up == "auto" and (frame.up != "z" or frame.tilt)) or (units == "auto" and unit != "m"):
         leaning = f", leaning {frame.tilt:.0f} degrees," if frame.tilt else ""
         logger.info("%s: read as %s-up%s in %s", scan.name, frame.up, leaning, unit)

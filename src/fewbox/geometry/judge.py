@@ -1,10 +1,11 @@
-"""A very small network that says how upright a scan looks about an axis, and how large.
+"""A very small network that says how upright a scan looks about an axis, how large, and whether outdoors.
 
 It sees shape alone. `fewbox.training.judge` fits it to simulated scans.
 """
 
 from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,12 +13,20 @@ from fewbox.geometry.survey import Survey
 from fewbox.ops.jit import kernel
 
 WEIGHTS = Path(__file__).with_name("judge.npz")
-LOG_WIDTHS = np.log(2) * np.arange(-3, 9.5, 0.5)  # of the widths that it tells apart, in metres
-FEATURES = 20
+LOG_WIDTHS = np.log(2) * np.arange(-3, 11.5, 0.5)  # of the widths that it tells apart, in metres
+FEATURES = 27
 
 
-def judge(scan: Survey, ups: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """For (C, 3) directions: (C,) log odds of being up, and (C, len(LOG_WIDTHS)) logits of the width."""
+class Verdicts(NamedTuple):
+    """For each of C directions, were it up."""
+
+    upright: np.ndarray  # (C,) log odds
+    outdoors: np.ndarray  # (C,) log odds
+    widths: np.ndarray  # (C, len(LOG_WIDTHS)) logits
+
+
+def judge(scan: Survey, ups: np.ndarray) -> Verdicts:
+    """`ups` are (C, 3) directions."""
     weights = _weights()
     hidden = describe(scan, ups)
     for layer in ("patch1", "patch2"):  # a product per direction is too small to wake any BLAS thread
@@ -27,12 +36,13 @@ def judge(scan: Survey, ups: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     pooled = hidden.sum(2) / hidden.shape[2]
     hidden = np.maximum(pooled @ weights["scan"].T + weights["scan_bias"], 0)
     verdict = (hidden @ weights["verdict"].T + weights["verdict_bias"]).astype(np.float64)
-    return verdict[:, 0], verdict[:, 1:]
+    return Verdicts(verdict[:, 0], verdict[:, 1], verdict[:, 2:])
 
 
 def describe(scan: Survey, ups: np.ndarray) -> np.ndarray:
     """(C, FEATURES, PATCHES) float32: each patch's place in the scan, if each direction were up."""
-    return _describe(scan.centres, scan.normals, scan.roughness, scan.radii, ups.astype(np.float32))
+    patches = scan.centres, scan.normals, scan.roughness, scan.radii, scan.skews
+    return _describe(*patches, scan.spread, ups.astype(np.float32))
 
 
 @cache
@@ -64,15 +74,24 @@ def _surroundings(centres: np.ndarray, normals: np.ndarray) -> np.ndarray:
 
 @kernel(fastmath=True)
 def _describe(
-    centres: np.ndarray, normals: np.ndarray, roughness: np.ndarray, radii: np.ndarray, ups: np.ndarray
+    centres: np.ndarray,
+    normals: np.ndarray,
+    roughness: np.ndarray,
+    radii: np.ndarray,
+    skews: np.ndarray,
+    spread: np.ndarray,
+    ups: np.ndarray,
 ) -> np.ndarray:
     x, y, z = centres[0], centres[1], centres[2]
     count = len(x)
     around = _surroundings(centres, normals)
     sparseness, heights = np.empty(count, np.float32), np.empty(count, np.float32)
     ranks = np.empty(count, np.float32)
+    sides = np.empty(count, np.float32)  # how far the patches nearby lie to the normal's side
     typical = 0.0
     for i in range(count):
+        side = around[2, i] * normals[0, i] + around[3, i] * normals[1, i] + around[4, i] * normals[2, i]
+        sides[i] = side / (abs(side) + 0.003)
         sparseness[i] = np.log(radii[i])
         typical += sparseness[i] / count
     thin, near = np.float32(0.015), np.float32(0.07**2)
@@ -118,4 +137,9 @@ def _describe(
             out[17, i] = abs(around[1, i])
             out[18, i] = 2 * np.sqrt(top - bottom)
             out[19, i] = 3 * height
+            out[20, i] = 3 * upward * skews[i]
+            out[21, i] = min(roughness[i], 1)
+            out[22, i] = upward * sides[i]
+            for k in range(4):
+                out[23 + k, i] = spread[k]
     return features

@@ -1,16 +1,16 @@
-"""A scan summed up as a few small surface patches, the same however it is turned, moved or scaled."""
+"""A scan summed up as a few small surface patches, in lengths that do not depend on its unit."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from fewbox.geometry.sampling import as_floats, change_frame, inner_point, sample
+from fewbox.geometry.inliers import Inliers
 from fewbox.ops.jit import kernel
 
 PATCHES = 192
 FEWEST_POINTS = 256  # fewer show no surfaces, and no object either
-_SAMPLE = (2048, 65_536)  # a whole floor needs more points than a room for its patches to be flat
 _PATCH_POINTS = 16
+_PROBES, _NEIGHBOURS = 96, 4  # for the spacing
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,40 +22,69 @@ class Survey:
     normals: np.ndarray  # (3, PATCHES) float32, of either sign
     roughness: np.ndarray  # (PATCHES,) 0 on a plane, 2 in a cloud
     radii: np.ndarray  # (PATCHES,) large where points are sparse
-    width: float  # about the diameter, in the scan's units
+    skews: np.ndarray  # (PATCHES,) -1 to 1: positive where things stick out on the normal's side
+    spread: np.ndarray  # (4,) float32 logs of ratios that say how the points thin out with distance
+    width: float  # about the diameter of the part surveyed, in the scan's units
     spacing: float  # between neighbouring points, in the scan's units
 
 
-def survey(points: np.ndarray) -> Survey | None:
+def survey(inliers: Inliers) -> Survey | None:
     """None where there are too few distinct points to tell anything."""
-    if len(points) < FEWEST_POINTS:
+    half, most, nearly_all = inliers.reach
+    if len(inliers.points) < FEWEST_POINTS or not 1e-15 < half < 1e14:
         return None
-    few = as_floats(sample(points, min(max(len(points) // 128, _SAMPLE[0]), _SAMPLE[1])))
-    middle = few[inner_point(few)].astype(np.float64)
-    offsets = few - middle
-    with np.errstate(over="ignore"):
-        squares = np.einsum("ij,ij->i", offsets, offsets)
-    reach = np.sort(squares[:FEWEST_POINTS])[FEWEST_POINTS * 9 // 10]
-    if not 1e-30 < reach < 1e30:
-        return None
-    inner = few.compress(squares <= 9 * reach, axis=0)
-    unit = np.sqrt(reach)
-    patches = _patches(change_frame(inner, middle, np.eye(3) / unit).T.copy())
-    centres, normals, roughness, radii = patches[:3], patches[3:6], patches[6], patches[7]
+    # Patches are spread evenly, so a lidar's few far returns would take most of them.
+    inner = inliers.points.compress(inliers.distances <= max(5 * half, most), axis=0)
+    points = np.ascontiguousarray(((inner - inliers.middle) / most).T, np.float32)
+    patches = _patches(points)
+    centres, normals, (roughness, radii, skews) = patches[:3], patches[3:6], patches[6:]
     centres -= centres.sum(1, keepdims=True) / PATCHES
     width = 3 * float(np.sqrt(np.vdot(centres, centres) / PATCHES))  # a square's diagonal is 3.5
     if width < 1e-6:
         return None
-    typical_radius = float(np.sort(radii)[PATCHES // 2])
-    spacing = typical_radius * np.sqrt(np.pi / _PATCH_POINTS * len(few) / len(points))
-    return Survey(inner, centres / width, normals, roughness, radii / width, width * unit, spacing * unit)
+    # On a surface, each point has a square of this side to itself.
+    gaps = np.sort(_neighbour_distances(points))[_PROBES // 4 : -_PROBES // 4]
+    side = float(gaps.sum()) / len(gaps) * np.sqrt(np.pi / _NEIGHBOURS)
+    ratios = [
+        most / half,
+        nearly_all / most,
+        width * most / half / 4,
+        np.sort(radii)[PATCHES // 2] / side / 3,
+    ]
+    spread = np.log(ratios, dtype=np.float32).clip(-3, 3)
+    spacing = float(side * most * np.sqrt(inliers.share))
+    return Survey(
+        inner, centres / width, normals, roughness, radii / width, skews, spread, float(width * most), spacing
+    )
+
+
+@kernel(fastmath=True)
+def _neighbour_distances(points: np.ndarray) -> np.ndarray:
+    """(_PROBES,) from each of the first of the (3, n) points to the last of its nearest neighbours."""
+    x, y, z = points[0], points[1], points[2]
+    distances = np.empty(_PROBES, np.float32)
+    squares = np.empty(len(x), np.float32)
+    bits = squares.view(np.int32)  # of floats above zero, whose minimum then vectorises
+    for probe in range(_PROBES):
+        probe_x, probe_y, probe_z = x[probe], y[probe], z[probe]
+        for i in range(len(x)):
+            dx, dy, dz = x[i] - probe_x, y[i] - probe_y, z[i] - probe_z
+            squares[i] = dx * dx + dy * dy + dz * dz
+        last = np.int32(0)
+        for _ in range(_NEIGHBOURS):
+            least = np.int32(0x7F000000)
+            for i in range(len(x)):
+                least = min(least, bits[i] if bits[i] > last else np.int32(0x7F000000))
+            last = least
+        distances[probe] = np.sqrt(np.int32(last).view(np.float32))
+    return distances
 
 
 @kernel(fastmath=True)
 def _patches(points: np.ndarray) -> np.ndarray:
-    """(8, PATCHES) centres, normals, roughness and radii, round farthest-point samples of (3, n) points."""
+    """(9, PATCHES) centres, normals, roughness, radii and skews, round farthest points of the (3, n)."""
     x, y, z = points[0], points[1], points[2]
-    patches = np.empty((8, PATCHES), np.float32)
+    patches = np.empty((9, PATCHES), np.float32)
     squares = np.empty(len(x), np.float32)
     gaps = np.empty(len(x), np.int32)  # the bits of floats above zero, whose maximum then vectorises
     bits = squares.view(np.int32)
@@ -96,6 +125,13 @@ def _patches(points: np.ndarray) -> np.ndarray:
         nx, ny, nz, roughness = least_axis(
             xx - sx * mx, xy - sx * my, xz - sx * mz, yy - sy * my, yz - sy * mz, zz - sz * mz
         )
+        ax, ay, az = np.float32(nx), np.float32(ny), np.float32(nz)
+        plane = np.float32((seed_x + mx) * nx + (seed_y + my) * ny + (seed_z + mz) * nz)
+        signed = unsigned = np.float32(0)
+        for i in range(len(x)):
+            off = np.float32(squares[i] <= limit) * (x[i] * ax + y[i] * ay + z[i] * az - plane)
+            signed, unsigned = signed + off * abs(off), unsigned + off * off
+        patches[8, patch] = signed / (unsigned + 1e-3 * limit)
         patches[0, patch], patches[1, patch], patches[2, patch] = seed_x + mx, seed_y + my, seed_z + mz
         patches[3, patch], patches[4, patch], patches[5, patch] = nx, ny, nz
         patches[6, patch] = roughness if n > 4 else 2.0

@@ -1,5 +1,7 @@
 """Which unit a scan is in: the one that makes it as large as it looks, and dense enough to be a scan."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from fewbox.errors import FewboxError
@@ -7,15 +9,19 @@ from fewbox.geometry.boxes import Boxes
 from fewbox.geometry.judge import LOG_WIDTHS
 from fewbox.geometry.scan import Scan
 from fewbox.geometry.survey import Survey
+from fewbox.geometry.up import Up
 
 METRES_PER_UNIT = {"m": 1.0, "cm": 0.01, "mm": 0.001, "ft": 0.3048, "in": 0.0254}
 _NAMES = tuple(METRES_PER_UNIT)
-_LOG_METRES = np.log(list(METRES_PER_UNIT.values()))
+_METRES = np.array(list(METRES_PER_UNIT.values()))
 _USUAL = np.array([1, 0.12, 0.1, 0.04, 0.002])
 _SURE, _SURE_OF_METRES = 0.85, 0.35
 _ROOM_IN_FEET, _WIDE_IN_CENTIMETRES = (13, 50), 4000
 _LOOKS_DECEIVE = 0.08  # how often a scan is not of the size that its shape suggests
-_WIDTHS, _SPACINGS, _OBJECTS = (0.3, 400), (8e-4, 0.18), (0.02, 5)  # the ordinary ranges, in metres
+# The ordinary ranges, in metres.
+_OBJECTS, _WIDTHS, _SPACINGS = (0.02, 5), (0.3, 400), (6e-4, 0.15)
+_OUTDOOR_OBJECTS, _OUTDOOR_WIDTHS, _OUTDOOR_SPACINGS = (0.15, 40), (8, 3000), (2e-3, 2.5)
+_SENSOR_HEIGHT = 1.6  # metres: a lidar on a car or a tripod
 
 
 def default_units(scan: Scan, given: str) -> tuple[str, str]:
@@ -26,24 +32,21 @@ def default_units(scan: Scan, given: str) -> tuple[str, str]:
 
 
 def find_units(
-    scan: Scan, surveyed: Survey, width_logits: np.ndarray, given: str, boxes: Boxes | None
+    scan: Scan, surveyed: Survey, up: Up, given: str, boxes: Boxes | None, like: Sequence[tuple[float, float]]
 ) -> tuple[str, str]:
-    """The name of the unit and the reason for it. `width_logits` are the judge's."""
+    """The name of the unit and the reason for it. `like` is as for `find_frame`."""
     # Surveyors' formats mean what they state. glTF states metres, and gets whatever its writer had.
-    if given != "auto" or (scan.units and (scan.up, scan.units) != ("y", "m")):
+    if up.width_logits is None or given != "auto" or (scan.units and (scan.up, scan.units) != ("y", "m")):
         return default_units(scan, given)
-    looks = np.exp(width_logits - width_logits.max())
-    log_widths = np.log(surveyed.width) + _LOG_METRES
-    chances = np.interp(log_widths, LOG_WIDTHS, looks / looks.sum(), left=0, right=0)
-    chances += _LOOKS_DECEIVE / len(looks) * _ordinary(surveyed.width, _WIDTHS)
-    chances *= _USUAL * _ordinary(surveyed.spacing, _SPACINGS)
-    # Only a room is likely to be in feet, and a small room in metres can look much like a table top.
-    chances[_NAMES.index("ft")] /= (
-        1 + (_ROOM_IN_FEET[0] / surveyed.width) ** 12 + (surveyed.width / _ROOM_IN_FEET[1]) ** 6
-    )
-    chances[_NAMES.index("cm")] /= 1 + (surveyed.width / _WIDE_IN_CENTIMETRES) ** 2  # sites are not in cm
+    like = [(metres, spacing) for metres, spacing in like if spacing > 0]
+    taught = np.isclose(_METRES[:, None], [metres for metres, _ in like]).any(1)
+    chances = _by_looks(surveyed, up.width_logits, up.outdoors) * _by_origin(surveyed, up)
+    chances *= _usual(surveyed.width, up.outdoors) + taught
+    if like:
+        chances *= _by_spacing(surveyed.spacing, [spacing for _, spacing in like])
     if boxes is not None and len(boxes):
-        chances *= _ordinary(np.median(boxes.size.max(1)), _OBJECTS)
+        length = np.median(boxes.size.max(1))
+        chances *= _ordinary(length, _OBJECTS) + up.outdoors * _ordinary(length, _OUTDOOR_OBJECTS)
     if scan.up:
         chances[0] *= 10
     chances /= chances.sum()
@@ -52,7 +55,7 @@ def find_units(
     best = 0 if chances[0] >= _SURE_OF_METRES else best
     name = _NAMES[best]
     # Feet are too near to metres, and inches to centimetres, for a size to prove them.
-    if best and (chances[best] < _SURE or name in ("ft", "in")):
+    if best and (chances[best] < _SURE or (name in ("ft", "in") and not taught[best])):
         raise FewboxError(
             f"{scan.name}: cannot tell its units (it is about {surveyed.width:,.0f} wide, which could be "
             f"{name} or {_NAMES[rival]}); give --units"
@@ -60,7 +63,59 @@ def find_units(
     return name, "stated by the format" if name == scan.units else "from its size and point spacing"
 
 
+def _usual(width: float, outdoors: float) -> np.ndarray:
+    """For each unit, how often a scan so many units wide is saved in it, relative to metres."""
+    usual = _USUAL.copy()
+    # Few other scans than of rooms are in feet, and a small room in metres can look much like a table top.
+    usual[_NAMES.index("ft")] /= (
+        1 + (_ROOM_IN_FEET[0] / width) ** 12 + min((width / _ROOM_IN_FEET[1]) ** 6, 4)
+    )
+    usual[_NAMES.index("cm")] /= 1 + (1 - outdoors) * (width / _WIDE_IN_CENTIMETRES) ** 2
+    return usual
+
+
+def _by_looks(surveyed: Survey, width_logits: np.ndarray, outdoors: float) -> np.ndarray:
+    """For each unit, how well the scan's width and spacing then go with its shape."""
+    looks = np.exp(width_logits - width_logits.max())
+    as_judged = np.interp(np.log(surveyed.width * _METRES), LOG_WIDTHS, looks / looks.sum(), left=0, right=0)
+    inside, outside = _ordinary(surveyed.spacing, _SPACINGS), _ordinary(surveyed.spacing, _OUTDOOR_SPACINGS)
+    deceived = _LOOKS_DECEIVE / len(looks)
+    inside *= as_judged + deceived * _ordinary(surveyed.width, _WIDTHS)
+    outside *= as_judged + 4 * deceived * _ordinary(surveyed.width, _OUTDOOR_WIDTHS)
+    return (1 - outdoors) * inside + outdoors * outside + 1e-300
+
+
+def _by_origin(surveyed: Survey, up: Up) -> np.ndarray:
+    """For each unit, a factor from where the scan lies: round a lidar at the origin, or on a map."""
+    place = surveyed.points[0]
+    height = place @ up.direction
+    across = np.linalg.norm(place - height * up.direction)
+    if (
+        across > 1e5 and abs(height) < 9000 and across < 7e7
+    ):  # no easting is larger, even with its zone's number
+        return np.array([10, 1, 1, 10, 1])
+    if across > surveyed.width:
+        return np.ones(len(_NAMES))
+    few = surveyed.points[:512]
+    nearest = few[np.einsum("ij,ij->i", few, few).argsort()[: len(few) // 3]]
+    drop = -np.sort(nearest @ up.direction)[len(nearest) // 5]
+    return 1 + 8 * up.outdoors * _near(max(drop, 1e-9) * _METRES, _SENSOR_HEIGHT, 0.4)
+
+
+def _by_spacing(spacing: float, taught: Sequence[float]) -> np.ndarray:
+    """For each unit, a factor from how like the `taught` spacings the scan's then is."""
+    metres = spacing * _METRES[:, None]
+    return (0.002 + 0.05 * _near(metres, np.array(taught), 1.5) + _near(metres, np.array(taught), 0.4)).mean(
+        1
+    )
+
+
+def _near(lengths: np.ndarray, usual: np.ndarray | float, deviation: float) -> np.ndarray:
+    """A bell curve of the log of the ratio, 1 at its top."""
+    return np.exp(-((np.log(lengths / usual) / deviation) ** 2) / 2)
+
+
 def _ordinary(length: float, ordinary: tuple[float, float]) -> np.ndarray:
     """For each unit, 1 if the length is then in the ordinary range, and less the farther outside it is."""
-    metres = length * np.exp(_LOG_METRES)
+    metres = length * _METRES
     return 1 / (1 + (ordinary[0] / metres) ** 3 + (metres / ordinary[1]) ** 3)

@@ -7,7 +7,7 @@ import numpy as np
 from fewbox.errors import FewboxError
 from fewbox.geometry.axes import structural_axes
 from fewbox.geometry.boxes import Boxes
-from fewbox.geometry.judge import judge
+from fewbox.geometry.judge import Verdicts, judge
 from fewbox.geometry.scan import Scan
 from fewbox.geometry.survey import Survey
 
@@ -18,6 +18,8 @@ _USUAL = np.array([1, 0.2, 0.004, 0.004, 0.02, 0.004])
 _USUAL_LEANING = np.array([0.02, 0.02, 0, 0, 0.025, 0])
 _LEAN = np.radians([30, 30, 30, 30, 45, 30])
 _UNUSUAL = 3e-4
+_SLOPE, _STEEPEST = np.radians(25), np.radians(37)  # of the ground outdoors
+_WIDEST_ROOM = 40  # metres
 
 # Levelled depth frames lean by up to 3 degrees, and their labels with them. A clean table top is surer,
 # and nobody has levelled a scan whose y points down.
@@ -31,6 +33,7 @@ class Up(NamedTuple):
     name: str  # the axis that was given, or else the nearest
     reason: str
     width_logits: np.ndarray | None = None  # the judge's view of the scan's size, this way up
+    outdoors: float = 0.0  # and the chance that it was made outdoors
 
 
 def default_up(scan: Scan, given: str) -> Up:
@@ -48,16 +51,18 @@ def find_up(scan: Scan, surveyed: Survey, given: str, boxes: Boxes | None) -> Up
     default = default_up(scan, given)
     camera = _camera_up(surveyed.points)
     ups, chances = candidates(surveyed, default.direction)
-    log_odds, width_logits = judge(surveyed, ups)
+    verdicts = judge(surveyed, ups)
+    log_odds, outdoors = verdicts.upright, 0.5 + 0.5 * np.tanh(verdicts.outdoors / 2)
     nearness = ups @ default.direction
-    if given == "auto" and _is_featureless(surveyed, ups):
-        return default._replace(width_logits=width_logits[nearness.argmax()])
+    if given == "auto" and _is_featureless(surveyed, ups, verdicts):
+        best = int(nearness.argmax())
+        return default._replace(width_logits=verdicts.widths[best], outdoors=outdoors[best])
 
     clean = _clean_shares(surveyed, ups)
     # The judge may take the face of a large carton for the floor. Walls seldom fill a scan so cleanly.
     chances *= np.exp(log_odds - log_odds.max()) * np.where(clean > 0.7, 8, 1)
     if given == "auto":
-        best = _likeliest(scan, ups, chances * _usual(ups, camera) * _backing(ups, scan, boxes))
+        best = _likeliest(scan, ups, chances * _usual(ups, camera, outdoors) * _backing(ups, scan, boxes))
         name = NAMES[(DIRECTIONS @ ups[best]).argmax()]
         if camera * ups[best, 1] > 0.1:  # however steeply it looks down
             name = "y" if camera > 0 else "-y"
@@ -70,7 +75,24 @@ def find_up(scan: Scan, surveyed: Survey, given: str, boxes: Boxes | None) -> Up
     axis = DIRECTIONS[NAMES.index(name)]
     level = ups[best] @ axis > np.cos(_STRICTLY_LEVEL if name == "-y" or clean[best] > 0.5 else _LEVEL)
     reason = default.reason if name in (given, scan.up) else "from the floor and walls"
-    return Up(axis if level else ups[best], name, reason, width_logits[best])
+    return Up(axis if level else ups[best], name, reason, verdicts.widths[best], outdoors[best])
+
+
+def without_slope(found: Up, surveyed: Survey, metres_per_unit: float) -> Up:
+    """Take a lean back where it may be only the slope of the ground, which leaves walls plumb."""
+    axis = DIRECTIONS[NAMES.index(found.name)]
+    if not np.cos(_STEEPEST) < found.direction @ axis < 1:
+        return found
+    flat = surveyed.normals[:, surveyed.roughness < 0.1]
+    off_lean, off_axis = np.abs(found.direction @ flat), np.abs(axis @ flat)  # sines of angles from plumb
+    for_lean = np.count_nonzero((off_lean < 0.04) & (off_axis > 0.08))
+    for_axis = np.count_nonzero((off_axis < 0.04) & (off_lean > 0.08))
+    width = surveyed.width * metres_per_unit
+    if width > _WIDEST_ROOM or (width > 5 and found.outdoors > 0.5):
+        leans = for_lean > 2 * for_axis + 3
+    else:
+        leans = for_axis <= 4 * for_lean + 12
+    return found if leans else found._replace(direction=axis)
 
 
 def candidates(surveyed: Survey, expected: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -99,10 +121,11 @@ def _likeliest(scan: Scan, ups: np.ndarray, chances: np.ndarray) -> int:
     raise FewboxError(f"{scan.name}: cannot tell which way is up (perhaps {' or '.join(names)}); give --up")
 
 
-def _usual(ups: np.ndarray, camera: int) -> np.ndarray:
+def _usual(ups: np.ndarray, camera: int, outdoors: np.ndarray) -> np.ndarray:
     """(C,) how often scans are saved with each direction up, relative to +z."""
     angles = np.arccos((ups @ DIRECTIONS.T).clip(-1, 1))
-    usual = (angles < _LEVEL) @ _USUAL + np.exp(-((angles / _LEAN) ** 2)) @ _USUAL_LEANING + _UNUSUAL
+    level = np.maximum(angles < _LEVEL, outdoors[:, None] * np.exp(-((angles / _SLOPE) ** 4)))
+    usual = level @ _USUAL + np.exp(-((angles / _LEAN) ** 2)) @ _USUAL_LEANING + _UNUSUAL
     if not camera:
         return usual
     # Cameras are held with little roll, and look ahead or down, but seldom straight down.
@@ -145,8 +168,15 @@ def _camera_up(points: np.ndarray) -> int:
     return -facing if (steps < 0.08).sum() >= 0.8 * len(steps) else 0
 
 
-def _is_featureless(surveyed: Survey, ups: np.ndarray) -> bool:
+def _is_featureless(surveyed: Survey, ups: np.ndarray, verdicts: Verdicts) -> bool:
     """A bare plane or a shapeless cloud, in which there is nothing to find whichever way is up."""
+    best = verdicts.upright.argmax()
+    # Open country is nearly as flat, and a forest as shapeless, but they look wrong upside down.
+    if (
+        verdicts.outdoors[best] > 0
+        and verdicts.upright[best] > verdicts.upright[(ups @ ups[best]).argmin()] + 4
+    ):
+        return False
     thickness = np.ptp(ups @ surveyed.centres, axis=1).min()
     return bool(thickness < 0.01 or (surveyed.roughness < 0.3).sum() < 0.1 * len(surveyed.roughness))
 

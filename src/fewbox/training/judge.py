@@ -9,13 +9,14 @@ import torch
 from torch import nn
 
 from fewbox.geometry.boxes import yaw_rotation
+from fewbox.geometry.inliers import find_inliers
 from fewbox.geometry.judge import FEATURES, LOG_WIDTHS, WEIGHTS, describe
 from fewbox.geometry.scene import Scene
 from fewbox.geometry.survey import PATCHES, Survey, survey
 from fewbox.geometry.up import candidates
 from fewbox.simulate import SimulationSettings, simulate_scene
 from fewbox.simulate.floors import building
-from fewbox.training.judge_sites import block_site
+from fewbox.training.judge_sites import aerial_site, block_site, sweep_site
 
 FIRST_SEED = 7_000_000  # far from the seeds of the tests
 _RIVALS = 4  # directions compared at a time
@@ -25,6 +26,7 @@ _BATCH = 32
 class Example(NamedTuple):
     surveyed: Survey
     ups: np.ndarray  # (C, 3): the true one, its opposite, and other candidates
+    outdoors: bool
 
 
 class Judge(nn.Module):
@@ -33,10 +35,10 @@ class Judge(nn.Module):
     def __init__(self) -> None:
         super().__init__()
         self.patch1, self.patch2 = nn.Linear(FEATURES, 32), nn.Linear(32, 40)
-        self.scan, self.verdict = nn.Linear(40, 96), nn.Linear(96, 1 + len(LOG_WIDTHS))
+        self.scan, self.verdict = nn.Linear(40, 96), nn.Linear(96, 2 + len(LOG_WIDTHS))
 
     def forward(self, features: torch.Tensor) -> torch.Tensor:
-        """(..., patches, FEATURES) to (..., 1 + widths)."""
+        """(..., patches, FEATURES) to (..., 2 + widths)."""
         pooled = self.patch2(self.patch1(features).relu()).relu().mean(-2)
         return self.verdict(self.scan(pooled).relu())
 
@@ -52,8 +54,12 @@ def examples(count: int) -> list[Example]:
     for seed in range(FIRST_SEED, FIRST_SEED + count):
         rng = np.random.default_rng(seed)
         draw = rng.random()
-        if draw < 0.15:
-            points = block_site(rng, 6000)
+        outdoors = seed % 10 < 4 if seed >= FIRST_SEED + 10_000 else False
+        outdoors = seed >= FIRST_SEED + 10_000 or 0.1 < draw < 0.15
+        if seed >= FIRST_SEED + 10_000:
+            points = sweep_site(rng, 7000) if draw < 0.6 else aerial_site(rng, 4000)
+        elif draw < 0.15:
+            points = block_site(rng, 6000, outdoors)
         elif draw < 0.22 and rooms:
             chosen = [rooms[i] for i in rng.integers(len(rooms), size=int(2 ** rng.uniform(1, 6)))]
             points = rng.permutation(building(chosen, storeys=rng.choice([1, 1, 1, 2, 3])).points)
@@ -64,9 +70,10 @@ def examples(count: int) -> list[Example]:
             points = scene.points
             if setting == "room" and sensor != "depth":
                 rooms = [*rooms[-200:], replace(scene, owners=None)]
-        for version in (points, _damaged(rng, rng.permutation(points))):
-            if (surveyed := survey(version)) is not None:
-                made.append(Example(replace(surveyed, points=np.empty((0, 3))), _directions(rng, surveyed)))
+        for version in (points, _damaged(rng, rng.permutation(points), 0.15 if outdoors else 1)):
+            if (surveyed := survey(find_inliers(np.ascontiguousarray(version)))) is not None:
+                ups = _directions(rng, surveyed, outdoors)
+                made.append(Example(replace(surveyed, points=np.empty((0, 3))), ups, outdoors))
     return made
 
 
@@ -84,7 +91,9 @@ def fit(made: Sequence[Example], epochs: int = 40) -> Judge:
         loss = nn.functional.cross_entropy(verdicts[:, :, 0], first, label_smoothing=2e-4)
         log_widths = np.log([example.surveyed.width for example in batch])
         near = torch.from_numpy(-(((log_widths[:, None] - LOG_WIDTHS) / 0.35) ** 2) / 2).float().softmax(1)
-        loss = loss + 0.5 * nn.functional.cross_entropy(verdicts[:, 0, 1:], near)
+        loss = loss + 0.5 * nn.functional.cross_entropy(verdicts[:, 0, 2:], near)
+        outdoors = torch.tensor([0.995 if example.outdoors else 0.005 for example in batch])
+        loss = loss + 0.5 * nn.functional.binary_cross_entropy_with_logits(verdicts[:, 0, 1], outdoors)
         optimiser.zero_grad()
         loss.backward()
         nn.utils.clip_grad_norm_(model.parameters(), 2.0)
@@ -93,7 +102,7 @@ def fit(made: Sequence[Example], epochs: int = 40) -> Judge:
     return model
 
 
-def _damaged(rng: np.random.Generator, points: np.ndarray) -> np.ndarray:
+def _damaged(rng: np.random.Generator, points: np.ndarray, noise: float) -> np.ndarray:
     """Stretched, and perhaps cut short, robbed of its floor, bent, noisy or littered, as real scans are."""
     points = points @ yaw_rotation(rng.uniform(0, 7)) * np.exp(rng.normal(0, 0.08, 3))
     size = points.std(0).max()
@@ -104,19 +113,21 @@ def _damaged(rng: np.random.Generator, points: np.ndarray) -> np.ndarray:
         points = points[~low | (rng.random(len(points)) < 0.1)] if low.mean() < 0.3 else points
     waves = rng.normal(0, 2 / size, (3, 3))
     points = points + np.sin(points @ waves) * size * rng.uniform(0, 0.015)
-    points += rng.normal(0, size * rng.uniform(0, 0.11) ** 2, points.shape)
+    points += rng.normal(0, noise * size * rng.uniform(0, 0.11) ** 2, points.shape)
     litter = rng.random(len(points)) < rng.uniform(0, 0.2) ** 3
     points[litter] += rng.normal(0, size * rng.uniform(0.05, 0.8), (litter.sum(), 3))
     return points
 
 
-def _directions(rng: np.random.Generator, surveyed: Survey) -> np.ndarray:
+def _directions(rng: np.random.Generator, surveyed: Survey, outdoors: bool) -> np.ndarray:
     # The axis that a file's coordinates favour may be a level one, or lean a little from the true up.
     lean = np.radians(rng.choice([90, rng.uniform(8, 40)]))
     ups, _ = candidates(surveyed, yaw_rotation(rng.uniform(0, 7)) @ [np.sin(lean), 0, np.cos(lean)])
     best = ups[ups[:, 2].argmax()]
-    true = best if best[2] > np.cos(np.radians(5)) else np.array([0.0, 0, 1])
-    return np.vstack([true, -true, ups[np.abs(ups[:, 2]) < np.cos(np.radians(7))]])
+    # Outdoors the ground may slope, so its normal is no rival. `level` tells that from a lean.
+    right, wrong = np.cos(np.radians([30, 40] if outdoors else [5, 7]))
+    true = best if best[2] > right else np.array([0.0, 0, 1])
+    return np.vstack([true, -true, ups[np.abs(ups[:, 2]) < wrong]])
 
 
 def _features(rng: np.random.Generator, example: Example) -> np.ndarray:
@@ -127,4 +138,4 @@ def _features(rng: np.random.Generator, example: Example) -> np.ndarray:
 
 
 if __name__ == "__main__":
-    np.savez(WEIGHTS, **fit(examples(10_000)).arrays())  # type: ignore[arg-type]
+    np.savez(WEIGHTS, **fit(examples(14_000)).arrays())  # type: ignore[arg-type]
