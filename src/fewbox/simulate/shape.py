@@ -8,8 +8,10 @@ import numpy as np
 from fewbox.geometry.boxes import yaw_rotation
 
 # Each triangle has one of a few finishes, so that a scene can make some parts of an object dark or shiny.
-FINISHES = 8
-GLASS = FINISHES - 1
+# The finishes below GLASS are plain. GLASS mostly lets a ray through, and FOLIAGE stops it at random.
+GLASS = 7
+FOLIAGE = 8
+FINISHES = 9
 
 
 class Top(NamedTuple):

@@ -6,10 +6,11 @@ from functools import cache
 from itertools import pairwise
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from fewbox.geometry.boxes import CORNER_SIGNS
 from fewbox.simulate.dice import Dice
-from fewbox.simulate.shape import GLASS, Shape, rotation
+from fewbox.simulate.shape import FOLIAGE, GLASS, Shape, rotation
 
 Point = Sequence[float]
 ORIGIN = (0.0, 0.0, 0.0)
@@ -78,6 +79,61 @@ class Sketch(Dice):
         for start, end in pairwise(path):
             self.rod(start, end, radius)
 
+    def rods(
+        self,
+        starts: ArrayLike,
+        ends: ArrayLike,
+        radii: ArrayLike,
+        end_radii: ArrayLike | None = None,
+        sides: int = 4,
+    ) -> None:
+        """Many open-ended rods for the cost of one: (n, 3) ends and (n,) radii, or one for all of them."""
+        first, last = np.broadcast_arrays(np.atleast_2d(starts), np.atleast_2d(ends))
+        x, y, z = (last - first).T
+        yaw, pitch = np.arctan2(y, x), np.arctan2(np.hypot(x, y), z)
+        across = np.column_stack([-np.sin(yaw), np.cos(yaw), np.zeros(len(yaw))])
+        down = np.column_stack([np.cos(pitch) * np.cos(yaw), np.cos(pitch) * np.sin(yaw), -np.sin(pitch)])
+        rings = _circle(sides)[:, :2] @ np.stack([across, down], 1)
+        near = first[:, None] + np.reshape(radii, (-1, 1, 1)) * rings
+        far = last[:, None] + np.reshape(radii if end_radii is None else end_radii, (-1, 1, 1)) * rings
+        self._add(np.concatenate([near, far], 1)[:, _grid_faces(2, sides + 1)].reshape(-1, 3, 3))
+
+    def prism(self, outline: Sequence[Point], width: float, x: float = 0.0) -> None:
+        """A convex (y, z) `outline`, as seen from the side, made `width` thick along x."""
+        ring = np.array([*outline, outline[0]], float)
+        grid = np.empty((4, len(ring), 3))
+        grid[..., 0] = x + width / 2 * np.array([-1, -1, 1, 1])[:, None]
+        grid[1:3, :, 1:], grid[::3, :, 1:] = ring, ring[0]
+        self.sheet(grid)
+
+    def foliage(
+        self, middles: ArrayLike, radii: ArrayLike, count: int, density: float = 1.5, lumps: float = 0.2
+    ) -> None:
+        """Clumps of leaves through lumpy lobes with (n, 3) `middles` and half sizes `radii`.
+
+        There are at most `count`, with `density` times the area of the lobes' own surface. Most lie near
+        that surface, which `lumps` dents by about that share of the radius. None lies below z = 0.
+        """
+        centres, halves = np.broadcast_arrays(np.atleast_2d(middles), np.atleast_2d(radii))
+        rng, areas = self.arrays(), 4 * np.pi * (halves * np.roll(halves, 1, 1)).mean(1)
+        lobes = np.searchsorted(areas.cumsum(), (np.arange(count) + 0.5) * (areas.sum() / count))
+        outward = rng.standard_normal((count, 3))
+        outward /= np.sqrt(np.einsum("ij,ij->i", outward, outward))[:, None]
+        dents = self.waves((outward + 3 * lobes[:, None]).astype(np.float32), 2.5)
+        reach = rng.random(count) ** 0.2 * (1 + lumps * dents)
+        points = centres[lobes] + halves[lobes] * outward * reach[:, None]
+        self.leaves(points[points[:, 2] > 0], density * areas.sum() / count)
+
+    def leaves(self, points: np.ndarray, area: ArrayLike) -> None:
+        """A triangle of foliage at each of (n, 3) points, turned at random, of about `area` square metres."""
+        clumps = _clumps()
+        chosen = clumps[self.arrays().integers(len(clumps), size=len(points))]
+        triangles = points[:, None] + chosen * np.sqrt(np.reshape(area, (-1, 1, 1)))
+        # A leaf below the ground would lift the whole shape off it.
+        triangles[..., 2] = np.maximum(triangles[..., 2], 0)
+        self._add(triangles)
+        self._finishes[-1] = FOLIAGE
+
     def wheel(self, radius: float, width: float, at: Point) -> None:
         """Its axle runs along x."""
         x, y, z = at
@@ -136,6 +192,13 @@ class Sketch(Dice):
         yield
         self._finishes[first:] = [GLASS] * (len(self._parts) - first)
 
+    @contextmanager
+    def porous(self) -> Iterator[None]:
+        """What is added inside stops only some rays, as foliage does: fronds, blades of grass, wire mesh."""
+        first = len(self._parts)
+        yield
+        self._finishes[first:] = [FOLIAGE] * (len(self._parts) - first)
+
     def _add(self, triangles: np.ndarray) -> None:
         self._finishes.append(len(self._parts) % GLASS)
         self._parts.append(triangles)
@@ -156,6 +219,16 @@ def _grid_faces(rows: int, columns: int) -> np.ndarray:
 def _circle(sides: int) -> np.ndarray:
     angles = np.linspace(0, 2 * np.pi, sides + 1)
     return np.column_stack([np.cos(angles), np.sin(angles), np.zeros(sides + 1)])
+
+
+@cache
+def _clumps() -> np.ndarray:
+    """(1024, 3, 3) uneven triangles about the origin that face every way. Their mean area is 1."""
+    rng = np.random.default_rng(0)
+    frames = np.linalg.qr(rng.standard_normal((1024, 3, 3)))[0]
+    triangles = (_circle(3)[:3] * rng.uniform(0.7, 1.3, (1024, 3, 1))) @ frames
+    normals = np.cross(triangles[:, 1] - triangles[:, 0], triangles[:, 2] - triangles[:, 0])
+    return triangles / np.sqrt(np.linalg.norm(normals, axis=1).mean() / 2)
 
 
 def _directions(latitudes: np.ndarray, longitudes: np.ndarray) -> np.ndarray:

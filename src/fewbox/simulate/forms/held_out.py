@@ -48,12 +48,6 @@ def wheelbarrow(s: Sketch) -> None:
         s.tube([(0.17, 0.05, 0.36), (0.22, 0.3, 0), (0.22, 0.38, 0.45)], 0.016)
 
 
-def traffic_cone(s: Sketch) -> None:
-    height = s.uniform(0.5, 0.9)
-    s.box((height * 0.55, height * 0.55, 0.035))
-    s.lathe([(height * s.uniform(0.18, 0.22), 0), (0.03, height), (0, height)])
-
-
 def hydrant(s: Sketch) -> None:
     radius, height = s.sizes((0.09, 0.13), (0.6, 0.85))
     s.cylinder(radius * 1.5, 0.05)
