@@ -47,9 +47,8 @@ def barrier(s: Sketch) -> None:
 
 def concrete_barrier(s: Sketch) -> None:
     length, half, height = s.sizes((1.2, 3.2), (0.22, 0.32), (0.6, 1.0))
-    with s.moved(yaw=np.pi / 2):
-        s.prism([(-half, 0), (half, 0), (half, 0.08), (0.12, 0.3), (-0.12, 0.3), (-half, 0.08)], length)
-        s.prism([(-0.12, 0.3), (0.12, 0.3), (0.08, height), (-0.08, height)], length)
+    s.prism([(-half, 0), (half, 0), (half, 0.08), (0.12, 0.3), (-0.12, 0.3), (-half, 0.08)], length)
+    s.prism([(-0.12, 0.3), (0.12, 0.3), (0.08, height), (-0.08, height)], length)
 
 
 def warning_sign(s: Sketch) -> None:

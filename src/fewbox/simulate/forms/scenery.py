@@ -17,11 +17,17 @@ def hedge(s: Sketch) -> None:
     points[:, 2] *= np.where(y > z**3, 1, z**-0.9)
     points[:, 1] *= 1 - s.uniform(0.05, 0.4) * points[:, 2] ** 4
     points[:, 2] *= 1 - growth * x**8
+    ends = points[: round(count * depth / (length + depth) * 0.7)]
+    ends[:, 0] = np.sign(ends[:, 0]) * rng.uniform(0.9, 1, len(ends))
+    ends[:, 1] *= rng.random(len(ends))
     points *= (length / 2, depth / 2, height)
     points[:, 1] += growth * s.waves(points, 1.8)
     points[:, 2] *= 1 + 0.6 * growth * s.waves(points[:, :2], 1.5)
     s.leaves(points, s.uniform(1.3, 2.2) * length * (2 * height + depth) / count)
-    stems = np.outer(spaced(length, 7), (1, 0, 0))
+    if s.chance(0.6):  # too dense to see through
+        with s.porous():
+            s.box((length * 0.88, depth * 0.3, height * 0.68))
+    stems = np.outer(spaced(length * 0.9, 5), (1, 0, 0))
     s.rods(stems, stems + np.array([0, 0, height * 0.7]), 0.025, 0.01, 3)
 
 

@@ -31,7 +31,7 @@ def bush(s: Sketch) -> None:
     else:
         width = s.log_uniform(0.6, 3.2)
         size = (width, width * s.uniform(0.7, 1), min(width * s.uniform(0.55, 1.4), 3))
-        shrubbery(s, size, s.randint(3, 7), round(500 + 280 * width))
+        shrubbery(s, size, s.randint(3, 7), round(900 + 160 * width))
 
 
 def grass_tuft(s: Sketch) -> None:

@@ -19,8 +19,8 @@ def _trunk(s: Sketch, height: float, top: float) -> None:
 
 def conifer(s: Sketch) -> None:
     """Whorls of drooping branches, under an outline from a spruce's spire to an old pine's dome."""
-    height, rng = s.triangular(4, 29, 17), s.arrays()
-    radius = (0.6 + height * 0.115) * s.uniform(0.75, 1.3)
+    height, rng = s.triangular(4, 29.5, 16), s.arrays()
+    radius = (0.6 + height * 0.115) * s.uniform(0.65, 1.25)
     depth = height * s.uniform(0.45 if height > 12 else 0.7, 0.92)
     fullness, droop = s.sizes((0.55, 1.05), (-0.1, 0.4))
     whorls, each, count = s.randint(10, 16), s.randint(5, 7), 2000
@@ -51,9 +51,9 @@ def _crown(s: Sketch, height: float, radius: float, base: float, lobes: int, cou
     rng, half = s.arrays(), (height - base) / 2
     up = 1 - (np.arange(lobes) + rng.uniform(0, 0.8, lobes)) / lobes * 1.7
     headings = np.arange(lobes) * _GOLDEN_ANGLE + rng.normal(0, 0.4, lobes)
-    out = np.sqrt(1 - up**2) * rng.uniform(0.75, 1.15, lobes)
+    out = np.sqrt(1 - up**2) * rng.uniform(0.65, 1.2, lobes)
     extent = np.array([radius * s.uniform(0.85, 1.15), radius * s.uniform(0.85, 1.15), half])
-    radii = rng.uniform(0.32, 0.52, (lobes, 1)) * np.minimum(extent, radius * 1.8)
+    radii = rng.uniform(0.24, 0.5, (lobes, 1)) * np.minimum(extent, radius * 1.8)
     middles = np.column_stack([out * np.cos(headings), out * np.sin(headings), up]) * (extent - 0.9 * radii)
     middles += (s.either(radius * 0.15), s.either(radius * 0.15), base + half)
     s.foliage(middles, radii, count, s.uniform(0.8, 1.5), 0.3)
@@ -64,8 +64,8 @@ def _crown(s: Sketch, height: float, radius: float, base: float, lobes: int, cou
 
 def broadleaf(s: Sketch) -> None:
     height = s.triangular(4, 28, 13)
-    radius = (0.9 + height * 0.19) * s.uniform(0.72, 1.35)
-    _crown(s, height, radius, max(1.6, height * s.uniform(0.18, 0.5)), s.randint(10, 18), 2200)
+    radius = (0.9 + height * 0.19) * s.uniform(0.68, 1.25)
+    _crown(s, height, radius, max(1.6, height * s.uniform(0.18, 0.5)), s.randint(9, 20), 2200)
 
 
 def fruit_tree(s: Sketch) -> None:
@@ -82,7 +82,7 @@ def poplar(s: Sketch) -> None:
 
 def bare_tree(s: Sketch) -> None:
     """A broadleaf in winter: every limb forks in three, four times over."""
-    height, spread, rng = s.triangular(4.5, 22, 10), s.uniform(0.4, 0.62), s.arrays()
+    height, spread, rng = s.triangular(4.5, 22, 10), s.uniform(0.25, 0.5), s.arrays()
     radius, length = 0.04 + height * s.uniform(0.009, 0.015), height * 0.27
     tips, headings = (
         np.array([[s.either(0.2), s.either(0.2), height * s.uniform(0.25, 0.35)]]),
