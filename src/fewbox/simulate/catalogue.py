@@ -6,7 +6,14 @@ from functools import cache, lru_cache
 
 from fewbox.errors import FewboxError
 from fewbox.simulate.dice import Dice
-from fewbox.simulate.forms import FORMS, HELD_OUT_KINDS, NAMED_KINDS, Form
+from fewbox.simulate.forms import (
+    FORMS,
+    HELD_OUT_KINDS,
+    NAMED_KINDS,
+    OUTDOOR_HELD_OUT_KINDS,
+    OUTDOOR_PLACES,
+    Form,
+)
 from fewbox.simulate.meshes.library import Mesh, open_library
 from fewbox.simulate.meshes.naming import form_of
 from fewbox.simulate.settings import SimulationSettings
@@ -20,7 +27,12 @@ _FREQUENT = (*NAMED_KINDS[:10], "counter", "carton", "can", "thing")
 
 class Catalogue:
     def __init__(self, settings: SimulationSettings) -> None:
-        forms, meshes = dict(FORMS), defaultdict(list)
+        forms = {
+            name: form
+            for name, form in FORMS.items()
+            if settings.outdoors or form.place not in OUTDOOR_PLACES
+        }
+        meshes = defaultdict(list)
         for mesh in open_library(settings.meshes) if settings.meshes else ():
             if form := form_of(mesh):
                 forms.setdefault(form.name, form)
@@ -32,15 +44,21 @@ class Catalogue:
         usable = [form for form in forms.values() if form.build or self._meshes[form.name]]
         known = {form.kind for form in usable}
         for kind in (*(settings.kinds or ()), *settings.featured):
+            if kind not in known and any(form.kind == kind for form in FORMS.values()):
+                raise FewboxError(f"{kind} is an outdoor kind; choose a setting such as street or outdoors")
             if kind not in known:
                 near = get_close_matches(kind, sorted(known), 1)
                 raise FewboxError(
                     f"the simulator has no kind {kind!r}" + (f"; did you mean {near[0]}?" if near else "")
                 )
-        allowed = known - set(HELD_OUT_KINDS) if settings.kinds is None else set(settings.kinds)
+        held_out = {*HELD_OUT_KINDS, *OUTDOOR_HELD_OUT_KINDS}
+        allowed = known - held_out if settings.kinds is None else set(settings.kinds)
         self.forms = {
-            form.name: form for form in usable if form.kind in allowed or form.kind in settings.featured
+            form.name: form
+            for form in usable
+            if form.kind in allowed or form.kind in settings.featured or form.place == "scenery"
         }
+        self.places_of_kinds = {form.kind: form.place for form in self.forms.values()}
         self._by_places: dict[tuple[str, ...], list[str]] = {}
 
     def names(self, *places: str) -> list[str]:
@@ -55,6 +73,8 @@ class Catalogue:
             return _mesh_shape(dice.choice(meshes))
         # Shapes are built once and kept, so their number bounds both memory and the time spent building.
         count = 400 if form.kind in _FREQUENT else 20 if form.place == "any" else 50
+        if form.name in ("car", "pedestrian"):
+            count = 250
         return built_shape(form.name, dice.choice(_split(count, self._split)))
 
 
@@ -65,7 +85,7 @@ def catalogue_for(settings: SimulationSettings) -> Catalogue:
 
 def kind_names(settings: SimulationSettings = SimulationSettings()) -> tuple[str, ...]:  # noqa: B008
     """Every kind that `settings` allow, the named ones first."""
-    kinds = {form.kind for form in catalogue_for(settings).forms.values()}
+    kinds = {form.kind for form in catalogue_for(settings).forms.values() if form.place != "scenery"}
     return (*(kind for kind in NAMED_KINDS if kind in kinds), *sorted(kinds - set(NAMED_KINDS)))
 
 

@@ -44,8 +44,16 @@ def label(
         else:
             owners[index] = len(boxed)
             boxed.append(thing)
-    rows = [(t.x, t.y, t.z + t.height / 2, t.width, t.depth, t.height, t.yaw) for t in boxed]
-    return Boxes.from_rows(rows, [str(thing.kind) for thing in boxed]), owners.take(of_point)
+    return boxes_of(boxed), owners.take(of_point)
+
+
+def boxes_of(things: list[Thing]) -> Boxes:
+    """A box's x axis is the way its thing faces, which is the thing's own -y."""
+    rows = [
+        (t.x, t.y, t.z + t.height / 2, t.depth, t.width, t.height, (t.yaw + math.pi / 2) % math.tau - math.pi)
+        for t in things
+    ]
+    return Boxes.from_rows(rows, [str(thing.kind) for thing in things])
 
 
 def _is_at_one_end(thing: Thing, x: float, y: float, scale: float) -> bool:

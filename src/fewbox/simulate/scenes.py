@@ -12,11 +12,12 @@ from fewbox.simulate.catalogue import Catalogue, catalogue_for
 from fewbox.simulate.dice import Dice
 from fewbox.simulate.labelling import label
 from fewbox.simulate.layout import Layout
+from fewbox.simulate.outdoors.scenes import simulate_outdoors
 from fewbox.simulate.places.halls import furnish_hall
 from fewbox.simulate.places.rooms import furnish_room
 from fewbox.simulate.places.tabletops import set_table
 from fewbox.simulate.sensors.capture import Capture, Scanner
-from fewbox.simulate.settings import SENSORS, SETTINGS, SimulationSettings
+from fewbox.simulate.settings import INDOOR_POINTS, SENSORS, SETTINGS, SimulationSettings
 from fewbox.simulate.shape import rotation
 
 _ATTEMPTS = 200
@@ -27,15 +28,17 @@ _PLANS = {"room": furnish_room, "tabletop": set_table, "hall": furnish_hall}
 def simulate_scene(seed: int, settings: SimulationSettings = SimulationSettings()) -> Scene:  # noqa: B008
     """The same seed and settings give the same scene. Any prefix of its points is spread over all of it."""
     dice, catalogue = Dice(f"scene {seed}"), catalogue_for(settings)
-    setting = _choose_setting(dice, catalogue, settings)
+    if settings.outdoors:
+        return simulate_outdoors(seed, dice, catalogue, settings)
+    setting, count = _choose_setting(dice, catalogue, settings), settings.points or INDOOR_POINTS
     sensor = dice.weighted(SENSORS) if settings.sensor == "mix" else settings.sensor
     for _ in range(_ATTEMPTS):
         featured = [dice.choice(_forms_for(catalogue, kind, setting)) for kind in settings.featured]
         layout = _PLANS[setting](dice, catalogue, featured)
-        capture = _scan(layout, sensor, settings)
+        capture = _scan(layout, sensor, count, settings)
         if capture is None:
             continue
-        scene = _finish(f"{setting}-{sensor}-{seed}", layout, capture, settings.points)
+        scene = _finish(f"{setting}-{sensor}-{seed}", layout, capture, count)
         if set(settings.featured) <= set(scene.boxes.labels):
             return scene
     raise FewboxError(
@@ -44,9 +47,9 @@ def simulate_scene(seed: int, settings: SimulationSettings = SimulationSettings(
     )
 
 
-def _scan(layout: Layout, sensor: str, settings: SimulationSettings) -> Capture | None:
+def _scan(layout: Layout, sensor: str, wanted: int, settings: SimulationSettings) -> Capture | None:
     """At least the points asked for; None if the sensor saw little, as when it faces a mirror."""
-    state, wanted = layout.dice.getstate(), settings.points
+    state = layout.dice.getstate()
     fewest = max(wanted, _FEWEST_POINTS)
     aimed_at = float(fewest)
     while aimed_at < 4 * fewest:

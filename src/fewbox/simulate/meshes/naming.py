@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-from fewbox.simulate.forms import FORMS, HELD_OUT_KINDS, Form
+from fewbox.simulate.forms import FORMS, HELD_OUT_KINDS, OUTDOOR_PLACES, Form
 from fewbox.simulate.meshes.library import Mesh
 
 # Anything like a held-out kind stays out, so that those kinds are new to a model trained with meshes.
@@ -120,7 +120,7 @@ def form_of(mesh: Mesh) -> Form | None:
         name = next((form for form, pattern in _SYNONYMS.items() if re.fullmatch(pattern, name)), name)
     if name == "armchair" and mesh.group == "Office":
         name = "office_chair"
-    if name in FORMS:
+    if name in FORMS and FORMS[name].place not in OUTDOOR_PLACES:
         return FORMS[name] if not catalogued or _fits(FORMS[name], longest, mesh.elevation) else None
     if longest <= 0.36:
         return Form(name, name, "small")

@@ -70,7 +70,9 @@ def depth_camera(dice: Dice) -> tuple[Flaws, float]:
 def darkness(dice: Dice, rng: np.random.Generator, is_object: np.ndarray) -> np.ndarray:
     """For each surface, how poorly it returns light: at 0.5 half its pixels are lost, at 1 nearly all."""
     count, rate = len(is_object), dice.choice([0.0, 0.06, 0.12, 0.22])
-    parts = (rng.random((count, FINISHES)) < rate) * rng.uniform(0.2, 0.9, (count, FINISHES))
+    drawn = count, GLASS + 1  # the finishes of indoor shapes
+    parts = np.zeros((count, FINISHES))
+    parts[:, : GLASS + 1] = (rng.random(drawn) < rate) * rng.uniform(0.2, 0.9, drawn)
     whole = (rng.random(count) < rate) * rng.uniform(0.2, 0.6, count)
     dark = np.maximum(parts * is_object[:, None], whole[:, None] * np.where(is_object, 1, 0.7)[:, None])
     dark[:, GLASS] = rng.uniform(0.5, 1.6, count)

@@ -1,0 +1,1 @@
+"""Outdoor scenes: the terrain, what stands on it, and the plans of streets, lots and woods."""

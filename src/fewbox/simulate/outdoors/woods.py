@@ -1,0 +1,72 @@
+"""Forests and orchards."""
+
+import math
+
+from fewbox.simulate.outdoors.greenery import grow_grass, line_with_boundaries, overgrow, plant_tree
+from fewbox.simulate.outdoors.groups import people_about
+from fewbox.simulate.outdoors.site import Site
+from fewbox.simulate.outdoors.terrain import Knot
+
+
+def lay_forest(site: Site) -> None:
+    dice, whole = site.dice, site.whole
+    species = dice.choice(
+        [
+            ["conifer"],
+            ["conifer"],
+            ["broadleaf"],
+            ["conifer", "conifer", "broadleaf", site.pick("tree")],
+            ["broadleaf", "broadleaf", site.pick("tree"), site.pick("tree")],
+        ]
+    )
+    height, unevenness = dice.uniform(10, 32), dice.uniform(0.08, 0.5)
+    spacing = max(height * dice.uniform(0.17, 0.3) * (1 if species[0] == "conifer" else 1.3), 3.2)
+    closure = dice.uniform(0.95, 1.5)  # crown width over spacing
+    disorder, stocked = dice.choice([0.12, 0.4, 0.45, 0.5]), dice.uniform(0.6, 1)
+    gaps = [(*spot, dice.uniform(3, 10)) for spot in site.spots(whole, dice.uniform(0, 0.001))]
+    columns, rows = (math.ceil(half / spacing) + 1 for half in (whole.x1, whole.y1))
+    for row in range(-rows, rows):
+        for column in range(-columns, columns):
+            x = (column + row % 2 / 2 + dice.either(disorder)) * spacing
+            y = (row + 0.5 + dice.either(disorder)) * spacing
+            if not site.sees(x, y, 4) or any(math.hypot(x - u, y - v) < radius for u, v, radius in gaps):
+                continue
+            vigour = 1 + dice.triangular(-1.3 * unevenness, 0.5 * unevenness, 0)
+            if dice.chance(stocked):
+                crown = spacing * closure * vigour * dice.uniform(0.8, 1.2)
+                plant_tree(site, x, y, dice.choice(species), height * vigour, crown)
+    for x, y in site.spots(whole, dice.choice([0, 0.002, 0.008])):
+        plant_tree(site, x, y, dice.choice(species), height * dice.uniform(0.15, 0.45))
+    overgrow(site, whole, dice.log_uniform(0.002, 0.035), trees=0)
+    people_about(site, whole, 0.0003)
+    # Aerial surveys often come with the terrain subtracted.
+    relief = dice.choice([0, 1, 1, 1]) * dice.random()
+    knots = [Knot(0, 0, 0.02 + 0.15 * relief, dice.log_uniform(0.015, 0.15))]
+    site.shape_ground(knots, 0.35 * relief * dice.random() ** 0.5, 0.9 * relief)
+
+
+def lay_orchard(site: Site) -> None:
+    dice, whole = site.dice, site.whole
+    name = "fruit_tree" if dice.chance(0.7) else dice.choice(["bush", site.pick("tree")])
+    height = dice.uniform(1.2, 2.5) if name == "bush" else dice.uniform(2.5, 6)
+    pitch = max(height * dice.uniform(0.6, 1.3), 2)
+    between = pitch + dice.uniform(1, 3)
+    length, rows = min(whole.x1, 14 * pitch), min(math.ceil(whole.y1 / between), dice.randint(3, 6))
+    crown = pitch * dice.uniform(0.7, 1.15)
+    for row in range(-rows, rows):
+        y = (row + 0.5) * between
+        for column in range(-int(length / pitch), int(length / pitch) + 1):
+            x, vigour = column * pitch + dice.either(0.2), dice.triangular(0.6, 1.2, 1)
+            if dice.chance(0.93):
+                plant_tree(site, x, y + dice.either(0.15), name, height * vigour, crown * vigour)
+            elif dice.chance(0.5):
+                grow_grass(site, x, y)
+    for side in (-1, 1):
+        edge = side * (rows * between + 2)
+        line_with_boundaries(site, whole.x0, whole.x1, edge)
+        overgrow(site, whole._replace(y0=edge + side, y1=edge + side * 10), 0.015, trees=3)
+    people_about(site, whole, 0.0008)
+    for x, y in site.spots(whole, 0.001):
+        site.stand(site.draw(site.pick("yard")), x, y)
+    knots = [Knot(0, 0, dice.uniform(0.02, 0.06), dice.log_uniform(0.015, 0.12))]
+    site.shape_ground(knots, 0.15 * dice.random() ** 2, dice.uniform(0.03, 0.3))
