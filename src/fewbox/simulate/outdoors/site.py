@@ -121,7 +121,7 @@ class Site(Layout):
         return self.things[-1]
 
     def poses(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """For each thing, the (3, 3) matrix and (3,) position that pose its shape in the scene, and its yaw."""
+        """For each thing, the (3, 3) matrix and (3,) position that pose its shape, and its yaw."""
         rows = np.array([(*thing.stretch, *thing[6:10], *thing[2:4]) for thing in self.things])
         x, y, z, yaw, width, depth = np.ascontiguousarray(rows[:, 3:].T)
         y, yaw = y + self.bend * x * x, yaw + np.arctan(2 * self.bend * x)

@@ -137,7 +137,7 @@ def _meet(triangles: np.ndarray, index: int, origin: tuple, direction: tuple) ->
 def _intersect(first: tuple, second: tuple, corner: tuple, direction: tuple) -> tuple:
     normal, moment = _cross(first, second), _cross(corner, direction)
     scale = 1 / _dot(normal, direction)
-    u, v = -_dot(second, moment) * scale, _dot(first, moment) * scale
+    u, v = _dot(second, moment) * scale, -_dot(first, moment) * scale
     inside = (u >= 0) & (v >= 0) & (u + v <= 1)
     return (_dot(normal, corner) * scale if inside else -1.0), normal
 

@@ -56,7 +56,7 @@ def scan(
 
 
 def _mounted(pattern: Pattern, terrain: Terrain) -> tuple[np.ndarray, np.ndarray]:
-    """The pattern's rays on this ground: a path follows the road's bend, and a vehicle leans with the slope."""
+    """The pattern's rays on this ground: a path bends with the road, and a sensor leans with the slope."""
     origins, directions = pattern.origins.copy(), pattern.directions
     if pattern.fixed:
         origins[:, 2] += heights(terrain, np.zeros(1), np.zeros(1))
@@ -93,7 +93,7 @@ def _in_grass(
     directions: np.ndarray,
     ranges: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Ranges and cosines of incidence of rays that reach the ground: blades stop them early, and face them."""
+    """Ranges and cosines of incidence of rays that reach the ground, where blades stop them early."""
     (x, y, _), (dx, dy, dz) = origins.T, directions.T
     grass = grass_heights(terrain, x + dx * ranges, y + dy * ranges)
     descent = np.abs(dz - terrain.slope_x * dx - terrain.slope_y * dy) + 1e-3
