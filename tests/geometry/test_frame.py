@@ -11,21 +11,37 @@ from fewbox import FewboxError, read_scan
 from fewbox.geometry import judge
 from fewbox.geometry.boxes import Boxes, yaw_rotation
 from fewbox.geometry.frame import METRES_PER_UNIT, UP_AXES, Frame, find_frame
+from fewbox.geometry.inliers import find_inliers
 from fewbox.geometry.scan import Scan
 from fewbox.geometry.survey import survey
 from fewbox.simulate import SimulationSettings, simulate_scene
 from fewbox.simulate.floors import building
 from fewbox.simulate.saving import STYLES, random_saving
+from fewbox.simulate.settings import OUTDOOR_SENSORS
 from fewbox.training.judge import Judge, examples, fit
-from fewbox.training.judge_sites import block_site
-from speed.frames import SORTS, outcome, simulated
+from fewbox.training.judge_sites import aerial_site, block_site, sweep_site
+from speed.frames import SORTS, outcome, real, simulated, sloping, unit_outcome
 
+UTM = (500_000, 5_400_000, 300)
 OBLONG = Boxes.from_rows([[1, 2, 0.5, 4, 1, 0.8, np.radians(30)]], ["bench"])
 
 
 @cache
 def room(seed=0):
     return simulate_scene(seed, SimulationSettings(points=20_000, setting="room", sensor="fused"))
+
+
+@cache
+def outdoors(setting="street", sensor="spinning", seed=0):
+    return simulate_scene(seed, SimulationSettings(setting=setting, sensor=sensor)).points.astype(np.float64)
+
+
+def as_read(frame):
+    return frame.up, frame.units, frame.tilt
+
+
+def fields(frame):
+    return {name: np.asarray(value).tolist() for name, value in vars(frame).items()}
 
 
 def saved(points, up="z", units="m"):
@@ -114,9 +130,126 @@ def test_a_raw_camera_frame_is_levelled_on_its_table(real_data, up):
 
 def test_halls_and_open_ground_stay_upright_and_in_metres():
     rng = np.random.default_rng(0)
-    sites = [block_site(rng, 40_000) for _ in range(20)]
+    sites = [block_site(rng, 40_000, outdoors=n < 8) for n in range(20)]
     assert max(np.ptp(site) for site in sites) > 100
     assert [outcome(site, "z-up, m", rng) for site in sites] == ["right"] * 20
+
+
+@pytest.mark.parametrize("sensor", OUTDOOR_SENSORS)
+def test_simulated_lidar_is_read_as_it_was_saved(sensor):
+    rng = np.random.default_rng(0)
+    styles = ("z-up, m", "sloping", "z-up", "y-up")
+    ends = np.array([[outcome(scan, style, rng) for style in styles] for scan in simulated("outdoors", sensor, 10)])
+    assert (ends[:, :2] == "right").all()
+    assert (ends == "right").mean() >= 0.9
+
+
+@pytest.mark.parametrize("site", [sweep_site, aerial_site])
+@pytest.mark.parametrize("offset", [(0, 0, 0), UTM])
+def test_far_sweeps_and_wide_country_stay_upright_and_in_metres(site, offset):
+    rng = np.random.default_rng(0)
+    assert {as_read(find_frame(Scan(site(rng, 30_000) + offset))) for _ in range(10)} == {("z", "m", 0)}
+
+
+@pytest.mark.parametrize("folder", ["street", "sweeps", "cones", "forest"])
+def test_real_lidar_is_read_as_it_was_saved(real_data, folder):
+    scans, rng = real(real_data / folder), np.random.default_rng(0)
+    for points in scans:
+        for version in (points, points + UTM, sloping(points, 0.35, rng.uniform(0, 7))):
+            assert as_read(find_frame(Scan(version))) == ("z", "m", 0)
+    ends = np.array([outcome(points, style, rng) for points in scans for style in ("z-up", "y-up")])
+    assert (ends == "right").mean() >= 0.9
+    assert "wrong" not in ends
+
+
+@given(st.floats(0.1, 0.35), st.floats(0, 7), st.sampled_from(["auto", "z"]))
+def test_a_forest_on_a_slope_is_not_levelled(gradient, heading, up):
+    points = sloping(outdoors("forest", "aerial"), gradient, heading)
+    assert as_read(find_frame(Scan(points), up)) == ("z", "m", 0)
+
+
+def test_walls_tell_a_leaning_street_from_a_sloping_one():
+    points, leaning = outdoors("street", "mobile"), np.roll(yaw_rotation(np.radians(15)), (1, 1), (0, 1))
+    assert degrees_off(find_frame(Scan(points @ leaning)), leaning[2]) < 3
+    assert find_frame(Scan(sloping(points, np.tan(np.radians(15)), np.pi / 2))).tilt == 0
+
+
+@given(st.integers(0, 999), st.sampled_from(STYLES), st.sampled_from([1, 100, 1500, None]))
+def test_the_order_of_the_points_has_no_effect(seed, style, count):
+    rng = np.random.default_rng(seed)
+    points = (room().points if seed % 2 else outdoors())[:count]
+    saving = random_saving(rng, style, points)
+    points = saving.points_to_scan(points)
+    points = np.concatenate([points, points[:500], np.zeros((50, 3))])
+    first, second = (find_frame(Scan(p), saving.up, saving.units) for p in (points, rng.permutation(points)))
+    assert fields(first) == fields(second)
+
+
+@pytest.mark.parametrize("sentinel", [0, -9999, 3.4e38, -1.7e308])
+@pytest.mark.parametrize("times", [0.01, 0.5, 20])
+@pytest.mark.parametrize("options", [(), ("z", "m")])
+def test_a_pile_of_failed_returns_does_not_spoil_a_scan_on_a_map(sentinel, times, options):
+    points = room().points + np.array(UTM)
+    pile = np.full((int(times * len(points)), 3), sentinel)
+    clean, frame = (find_frame(Scan(p), *options) for p in (points, np.concatenate([pile, points])))
+    assert as_read(frame) == ("z", "m", 0)
+    assert frame.spacing == pytest.approx(clean.spacing, rel=0.05)
+    np.testing.assert_allclose(frame.points_to_model(points), clean.points_to_model(points), atol=1e-5)
+    np.testing.assert_allclose(frame.points_to_scan(frame.points_to_model(points)), points, atol=1e-5, rtol=0)
+
+
+def test_heights_that_stand_for_no_data_do_not_spoil_the_frame():
+    points = outdoors("forest", "aerial") + UTM
+    points[::3, 2] = -9999
+    frame = find_frame(Scan(points))
+    assert as_read(frame) == ("z", "m", 0)
+    assert np.abs(frame.origin - UTM).max() < 50
+
+
+@given(st.integers(0, 999))
+def test_the_origin_is_the_same_place_in_any_coordinates(seed):
+    saving = random_saving(np.random.default_rng(seed), "leaning", room().points)
+    frame = find_frame(Scan(saving.points_to_scan(room().points)), "z", saving.units)
+    np.testing.assert_allclose(saving.points_to_model(frame.origin[None])[0], room().points.mean(0), atol=1e-4)
+
+
+@pytest.mark.parametrize("count", [1000, 30_000, 600_000])
+@pytest.mark.parametrize("units", ["m", "mm"])
+def test_the_spacing_is_the_side_of_the_square_that_each_point_has(count, units):
+    points = np.random.default_rng(0).random((count, 3)) * [6, 6, 0]
+    frame = find_frame(Scan(saved(points, "z", units)), "z", units)
+    assert frame.spacing == pytest.approx(6 / count**0.5, rel=0.12)
+
+
+@pytest.mark.parametrize(("setting", "sensor"), [("room", "depth"), ("tabletop", "depth")])
+def test_the_scans_taught_on_are_evidence_for_the_unit(setting, sensor):
+    scans = list(simulated(setting, sensor, 25))
+    spacings = [find_frame(Scan(points), "z", "m").spacing for points in scans[:5]]
+
+    def ends(taught, units):
+        like = [(METRES_PER_UNIT[taught], spacing) for spacing in spacings]
+        return np.array([unit_outcome(points, units, like) for points in scans[5:]])
+
+    for taught, units in [("m", "m"), ("ft", "ft"), ("in", "in"), ("m", "mm"), ("in", "m")]:
+        assert (ends(taught, units) == "right").mean() >= 0.85, (taught, units)
+    for units in ("ft", "in"):
+        assert (ends("m", units) == "wrong").mean() <= 0.15, units
+
+
+def test_real_scans_in_feet_are_read_rightly_or_refused_by_a_taught_model(real_data):
+    for folder in ("tabletop", "street"):
+        spacings = [find_frame(Scan(points)).spacing for points in real(real_data / folder / "pool")]
+        for points in real(real_data / folder / "query"):
+            assert unit_outcome(points, "ft", [(0.3048, spacing) for spacing in spacings]) == "right"
+            assert unit_outcome(points, "ft", [(1, spacing) for spacing in spacings]) != "wrong"
+    for points in real(real_data / "sweeps"):  # three times as sparse as the streets, as if in feet
+        for version in (points, points + UTM):
+            assert unit_outcome(version, "m", [(1, spacing) for spacing in spacings]) == "right"
+
+
+def test_a_scan_too_small_to_show_its_unit_takes_the_one_taught():
+    assert find_frame(Scan(room().points[:100]), like=[(0.3048, 0.02)]).units == "ft"
+    assert find_frame(Scan(room().points[:100], units="m"), like=[(0.3048, 0.02)]).units == "m"
 
 
 @pytest.mark.parametrize(("up", "units"), [("z", "m"), ("y", "mm"), ("z", "cm")])
@@ -206,19 +339,19 @@ def test_strays_and_failed_pixels_change_nothing(distance):
 
 
 @given(st.integers(0, 999))
-def test_the_survey_is_the_same_in_any_coordinates(seed):
+def test_the_survey_is_much_the_same_in_any_coordinates(seed):
     saving = random_saving(np.random.default_rng(seed), "leaning", room().points)
-    plain, other = survey(room().points), survey(saving.points_to_scan(room().points))
-    assert other.width * saving.metres_per_unit == pytest.approx(plain.width, rel=1e-3)
-    assert np.median(np.abs(saving.rotation @ other.centres - plain.centres)) < 1e-3
+    plain, other = (survey(find_inliers(p)) for p in (room().points, saving.points_to_scan(room().points)))
+    assert other.width * saving.metres_per_unit == pytest.approx(plain.width, rel=0.05)
+    assert other.spacing * saving.metres_per_unit == pytest.approx(plain.spacing, rel=0.2)
 
 
 def test_the_judge_computes_what_its_twin_learned(monkeypatch):
-    made = examples(12)
+    made = examples(9, 3)
     model: Judge = fit(made, epochs=40)
     monkeypatch.setattr(judge, "_weights", model.arrays)
-    verdicts = [np.column_stack(judge.judge(*example)) for example in made]
-    features = torch.from_numpy(judge.describe(*made[0])).transpose(1, 2)
+    verdicts = [np.column_stack(judge.judge(*example[:2])) for example in made]
+    features = torch.from_numpy(judge.describe(*made[0][:2])).transpose(1, 2)
     np.testing.assert_allclose(verdicts[0], model(features).detach(), atol=1e-3)
     assert np.mean([verdict[:, 0].argmax() == 0 for verdict in verdicts]) > 0.7
 

@@ -9,11 +9,12 @@ import numpy as np
 from fewbox.errors import FewboxError
 from fewbox.geometry.boxes import Boxes, yaw_rotation
 from fewbox.geometry.inliers import centroid, find_inliers
+from fewbox.geometry.plumb import only_slopes
 from fewbox.geometry.sampling import as_floats, change_frame
 from fewbox.geometry.scan import Scan
 from fewbox.geometry.survey import survey
 from fewbox.geometry.units import METRES_PER_UNIT, default_units, find_units
-from fewbox.geometry.up import default_up, find_up, without_slope
+from fewbox.geometry.up import default_up, find_up
 
 logger = logging.getLogger(__name__)
 
@@ -99,7 +100,8 @@ def find_frame(
 ) -> Frame:
     """Go by the options, then by the format, the geometry and any labelled `boxes` of the scan.
 
-    A scan that leans from the `up` given is levelled all the same. One that leaves real doubt is refused.
+    A scan that leans from the `up` given is levelled all the same, but sloping ground is not. A scan that
+    leaves real doubt is refused.
     `like` holds the `metres_per_unit` and `spacing` of scans that this one probably resembles, such as
     those that a model was taught on. They are evidence for its unit. The order of the points has no effect.
     """
@@ -110,12 +112,14 @@ def find_frame(
     points = as_floats(scan.points)
     inliers = find_inliers(points)
     if (surveyed := survey(inliers)) is None:
-        found, (unit, units_reason), spacing = default_up(scan, up), default_units(scan, units), 0.0
+        found, (unit, units_reason), spacing = default_up(scan, up), default_units(scan, units, like), 0.0
     else:
         found = find_up(scan, surveyed, up, boxes)
         unit, units_reason = find_units(scan, surveyed, found, units, boxes, like)
-        found = without_slope(found, surveyed, METRES_PER_UNIT[unit])
-        spacing = surveyed.spacing * METRES_PER_UNIT[unit]
+        spacing, width = surveyed.spacing * METRES_PER_UNIT[unit], surveyed.width * METRES_PER_UNIT[unit]
+        axis = UP_AXES[found.name][2]
+        if found.direction @ axis < 1 and only_slopes(surveyed, found.direction, axis, width, found.outdoors):
+            found = found._replace(direction=axis)
     rotation = _leaning(UP_AXES[found.name], found.direction)
     frame = Frame(rotation, centroid(points, inliers), found.name, unit, found.reason, units_reason, spacing)
     if (up == "auto" and (frame.up != "z" or frame.tilt)) or (units == "auto" and unit != "m"):

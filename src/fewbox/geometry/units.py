@@ -20,15 +20,19 @@ _ROOM_IN_FEET, _WIDE_IN_CENTIMETRES = (13, 50), 4000
 _LOOKS_DECEIVE = 0.08  # how often a scan is not of the size that its shape suggests
 # The ordinary ranges, in metres.
 _OBJECTS, _WIDTHS, _SPACINGS = (0.02, 5), (0.3, 400), (6e-4, 0.15)
-_OUTDOOR_OBJECTS, _OUTDOOR_WIDTHS, _OUTDOOR_SPACINGS = (0.15, 40), (8, 3000), (2e-3, 2.5)
+_OUTDOOR_OBJECTS, _OUTDOOR_WIDTHS, _OUTDOOR_SPACINGS = (0.15, 40), (12, 3000), (2e-3, 2.5)
+P = dict(taught=1, dev=0.3, out=[1,3,3,.5,.5], ind=[1,3,3,3,3], same=10)
 _SENSOR_HEIGHT = 1.6  # metres: a lidar on a car or a tripod
 
 
-def default_units(scan: Scan, given: str) -> tuple[str, str]:
+def default_units(scan: Scan, given: str, like: Sequence[tuple[float, float]]) -> tuple[str, str]:
     """The name of the unit and the reason for it, for a scan that shows nothing to go by."""
     if given != "auto":
         return given, "given"
-    return (scan.units, "stated by the format") if scan.units else ("m", "no sign of another")
+    if scan.units:
+        return scan.units, "stated by the format"
+    taught = np.flatnonzero(_taught(like))
+    return (_NAMES[taught[0]], "as in the examples") if len(taught) else ("m", "no sign of another")
 
 
 def find_units(
@@ -37,13 +41,10 @@ def find_units(
     """The name of the unit and the reason for it. `like` is as for `find_frame`."""
     # Surveyors' formats mean what they state. glTF states metres, and gets whatever its writer had.
     if up.width_logits is None or given != "auto" or (scan.units and (scan.up, scan.units) != ("y", "m")):
-        return default_units(scan, given)
-    like = [(metres, spacing) for metres, spacing in like if spacing > 0]
-    taught = np.isclose(_METRES[:, None], [metres for metres, _ in like]).any(1)
+        return default_units(scan, given, like)
+    taught, spacings = _taught(like), [spacing for _, spacing in like if spacing > 0]
     chances = _by_looks(surveyed, up.width_logits, up.outdoors) * _by_origin(surveyed, up)
-    chances *= _usual(surveyed.width, up.outdoors) + taught
-    if like:
-        chances *= _by_spacing(surveyed.spacing, [spacing for _, spacing in like])
+    chances *= _usual(surveyed, up.outdoors, taught, spacings)
     if boxes is not None and len(boxes):
         length = np.median(boxes.size.max(1))
         chances *= _ordinary(length, _OBJECTS) + up.outdoors * _ordinary(length, _OUTDOOR_OBJECTS)
@@ -51,11 +52,13 @@ def find_units(
         chances[0] *= 10
     chances /= chances.sum()
 
+    metres_expected = taught[0] or not taught.any()
     best, rival = np.argsort(-chances)[:2]
-    best = 0 if chances[0] >= _SURE_OF_METRES else best
+    best = 0 if chances[0] >= _SURE_OF_METRES and metres_expected else best
     name = _NAMES[best]
     # Feet are too near to metres, and inches to centimetres, for a size to prove them.
-    if best and (chances[best] < _SURE or (name in ("ft", "in") and not taught[best])):
+    sure = chances[best] >= _SURE and (taught[best] or name not in ("ft", "in"))
+    if not sure and not (name == "m" and metres_expected):
         raise FewboxError(
             f"{scan.name}: cannot tell its units (it is about {surveyed.width:,.0f} wide, which could be "
             f"{name} or {_NAMES[rival]}); give --units"
@@ -63,15 +66,24 @@ def find_units(
     return name, "stated by the format" if name == scan.units else "from its size and point spacing"
 
 
-def _usual(width: float, outdoors: float) -> np.ndarray:
-    """For each unit, how often a scan so many units wide is saved in it, relative to metres."""
-    usual = _USUAL.copy()
+def _taught(like: Sequence[tuple[float, float]]) -> np.ndarray:
+    """For each unit, whether any of the scans was in it."""
+    return (np.abs(np.array([metres for metres, _ in like]) / _METRES[:, None] - 1) < 1e-3).any(1)
+
+
+def _usual(surveyed: Survey, outdoors: float, taught: np.ndarray, spacings: Sequence[float]) -> np.ndarray:
+    """For each unit, how often such a scan is saved in it, given the units and spacings taught on."""
+    usual, width = _USUAL.copy(), surveyed.width
     # Few other scans than of rooms are in feet, and a small room in metres can look much like a table top.
-    usual[_NAMES.index("ft")] /= (
-        1 + (_ROOM_IN_FEET[0] / width) ** 12 + min((width / _ROOM_IN_FEET[1]) ** 6, 4)
-    )
+    usual[_NAMES.index("ft")] /= 1 + (_ROOM_IN_FEET[0] / width) ** 12 + min((width / _ROOM_IN_FEET[1]) ** 6, 4)
     usual[_NAMES.index("cm")] /= 1 + (1 - outdoors) * (width / _WIDE_IN_CENTIMETRES) ** 2
-    return usual
+    usual += P["taught"] * taught
+    if not spacings:
+        return usual
+    # The scan comes from the same sensor as they did, or from any other.
+    alike = _near(surveyed.spacing * _METRES[:, None], np.array(spacings), P["dev"]).max(1)
+    converted = outdoors * np.array(P["out"]) + (1 - outdoors) * np.array(P["ind"])
+    return usual + alike * (converted + P["same"] * taught)
 
 
 def _by_looks(surveyed: Survey, width_logits: np.ndarray, outdoors: float) -> np.ndarray:
@@ -81,7 +93,7 @@ def _by_looks(surveyed: Survey, width_logits: np.ndarray, outdoors: float) -> np
     inside, outside = _ordinary(surveyed.spacing, _SPACINGS), _ordinary(surveyed.spacing, _OUTDOOR_SPACINGS)
     deceived = _LOOKS_DECEIVE / len(looks)
     inside *= as_judged + deceived * _ordinary(surveyed.width, _WIDTHS)
-    outside *= as_judged + 4 * deceived * _ordinary(surveyed.width, _OUTDOOR_WIDTHS)
+    outside *= (as_judged + 4 * deceived) * _ordinary(surveyed.width, _OUTDOOR_WIDTHS)
     return (1 - outdoors) * inside + outdoors * outside + 1e-300
 
 
@@ -100,14 +112,6 @@ def _by_origin(surveyed: Survey, up: Up) -> np.ndarray:
     nearest = few[np.einsum("ij,ij->i", few, few).argsort()[: len(few) // 3]]
     drop = -np.sort(nearest @ up.direction)[len(nearest) // 5]
     return 1 + 8 * up.outdoors * _near(max(drop, 1e-9) * _METRES, _SENSOR_HEIGHT, 0.4)
-
-
-def _by_spacing(spacing: float, taught: Sequence[float]) -> np.ndarray:
-    """For each unit, a factor from how like the `taught` spacings the scan's then is."""
-    metres = spacing * _METRES[:, None]
-    return (0.002 + 0.05 * _near(metres, np.array(taught), 1.5) + _near(metres, np.array(taught), 0.4)).mean(
-        1
-    )
 
 
 def _near(lengths: np.ndarray, usual: np.ndarray | float, deviation: float) -> np.ndarray:

@@ -18,8 +18,7 @@ _USUAL = np.array([1, 0.2, 0.004, 0.004, 0.02, 0.004])
 _USUAL_LEANING = np.array([0.02, 0.02, 0, 0, 0.025, 0])
 _LEAN = np.radians([30, 30, 30, 30, 45, 30])
 _UNUSUAL = 3e-4
-_SLOPE, _STEEPEST = np.radians(25), np.radians(37)  # of the ground outdoors
-_WIDEST_ROOM = 40  # metres
+_SLOPE = np.radians(25)  # of steep ground
 
 # Levelled depth frames lean by up to 3 degrees, and their labels with them. A clean table top is surer,
 # and nobody has levelled a scan whose y points down.
@@ -76,23 +75,6 @@ def find_up(scan: Scan, surveyed: Survey, given: str, boxes: Boxes | None) -> Up
     level = ups[best] @ axis > np.cos(_STRICTLY_LEVEL if name == "-y" or clean[best] > 0.5 else _LEVEL)
     reason = default.reason if name in (given, scan.up) else "from the floor and walls"
     return Up(axis if level else ups[best], name, reason, verdicts.widths[best], outdoors[best])
-
-
-def without_slope(found: Up, surveyed: Survey, metres_per_unit: float) -> Up:
-    """Take a lean back where it may be only the slope of the ground, which leaves walls plumb."""
-    axis = DIRECTIONS[NAMES.index(found.name)]
-    if not np.cos(_STEEPEST) < found.direction @ axis < 1:
-        return found
-    flat = surveyed.normals[:, surveyed.roughness < 0.1]
-    off_lean, off_axis = np.abs(found.direction @ flat), np.abs(axis @ flat)  # sines of angles from plumb
-    for_lean = np.count_nonzero((off_lean < 0.04) & (off_axis > 0.08))
-    for_axis = np.count_nonzero((off_axis < 0.04) & (off_lean > 0.08))
-    width = surveyed.width * metres_per_unit
-    if width > _WIDEST_ROOM or (width > 5 and found.outdoors > 0.5):
-        leans = for_lean > 2 * for_axis + 3
-    else:
-        leans = for_axis <= 4 * for_lean + 12
-    return found if leans else found._replace(direction=axis)
 
 
 def candidates(surveyed: Survey, expected: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -173,7 +155,7 @@ def _is_featureless(surveyed: Survey, ups: np.ndarray, verdicts: Verdicts) -> bo
     best = verdicts.upright.argmax()
     # Open country is nearly as flat, and a forest as shapeless, but they look wrong upside down.
     if (
-        verdicts.outdoors[best] > 0
+        verdicts.outdoors[best] > 2
         and verdicts.upright[best] > verdicts.upright[(ups @ ups[best]).argmin()] + 4
     ):
         return False

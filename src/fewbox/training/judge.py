@@ -1,6 +1,6 @@
 """Fits `fewbox.geometry.judge` to simulated scans: `python -m fewbox.training.judge`."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -16,6 +16,7 @@ from fewbox.geometry.survey import PATCHES, Survey, survey
 from fewbox.geometry.up import candidates
 from fewbox.simulate import SimulationSettings, simulate_scene
 from fewbox.simulate.floors import building
+from fewbox.simulate.settings import OUTDOOR_SENSORS
 from fewbox.training.judge_sites import aerial_site, block_site, sweep_site
 
 FIRST_SEED = 7_000_000  # far from the seeds of the tests
@@ -34,8 +35,8 @@ class Judge(nn.Module):
 
     def __init__(self) -> None:
         super().__init__()
-        self.patch1, self.patch2 = nn.Linear(FEATURES, 32), nn.Linear(32, 40)
-        self.scan, self.verdict = nn.Linear(40, 96), nn.Linear(96, 2 + len(LOG_WIDTHS))
+        self.patch1, self.patch2 = nn.Linear(FEATURES, 40), nn.Linear(40, 48)
+        self.scan, self.verdict = nn.Linear(48, 96), nn.Linear(96, 2 + len(LOG_WIDTHS))
 
     def forward(self, features: torch.Tensor) -> torch.Tensor:
         """(..., patches, FEATURES) to (..., 2 + widths)."""
@@ -47,37 +48,54 @@ class Judge(nn.Module):
         return {name.removesuffix(".weight").replace(".", "_"): value.numpy() for name, value in state}
 
 
-def examples(count: int) -> list[Example]:
-    """Two from each of `count` scans: the whole, and a damaged copy."""
-    made: list[Example] = []
+def examples(indoors: int, outdoors: int) -> list[Example]:
+    """Two from each of so many scans: the whole, and a damaged copy."""
+    made = []
+    for outside, scans in ((False, _indoor_scans(indoors)), (True, _outdoor_scans(outdoors))):
+        for rng, points in scans:
+            for version in (points, _damaged(rng, rng.permutation(points), 0.15 if outside else 1)):
+                if (surveyed := survey(find_inliers(np.ascontiguousarray(version)))) is not None:
+                    ups = _directions(rng, surveyed, outside)
+                    made.append(Example(replace(surveyed, points=np.empty((0, 3))), ups, outside))
+    return made
+
+
+def _indoor_scans(count: int) -> Iterator[tuple[np.random.Generator, np.ndarray]]:
     rooms: list[Scene] = []
     for seed in range(FIRST_SEED, FIRST_SEED + count):
         rng = np.random.default_rng(seed)
         draw = rng.random()
-        outdoors = seed % 10 < 4 if seed >= FIRST_SEED + 10_000 else False
-        outdoors = seed >= FIRST_SEED + 10_000 or 0.1 < draw < 0.15
-        if seed >= FIRST_SEED + 10_000:
-            points = sweep_site(rng, 7000) if draw < 0.6 else aerial_site(rng, 4000)
-        elif draw < 0.15:
-            points = block_site(rng, 6000, outdoors)
-        elif draw < 0.22 and rooms:
+        if draw < 0.1:
+            yield rng, block_site(rng, 6000, outdoors=False)
+        elif draw < 0.16 and rooms:
             chosen = [rooms[i] for i in rng.integers(len(rooms), size=int(2 ** rng.uniform(1, 6)))]
-            points = rng.permutation(building(chosen, storeys=rng.choice([1, 1, 1, 2, 3])).points)
+            yield rng, building(chosen, storeys=rng.choice([1, 1, 1, 2, 3])).points
         else:
             setting = rng.choice(["room", "tabletop", "hall"], p=[0.68, 0.24, 0.08])
             sensor = rng.choice(["depth", "fused", "laser"], p=[0.65, 0.18, 0.17])
             scene = simulate_scene(seed, SimulationSettings(points=12_000, setting=setting, sensor=sensor))
-            points = scene.points
             if setting == "room" and sensor != "depth":
                 rooms = [*rooms[-200:], replace(scene, owners=None)]
-        for version in (points, _damaged(rng, rng.permutation(points), 0.15 if outdoors else 1)):
-            if (surveyed := survey(find_inliers(np.ascontiguousarray(version)))) is not None:
-                ups = _directions(rng, surveyed, outdoors)
-                made.append(Example(replace(surveyed, points=np.empty((0, 3))), ups, outdoors))
-    return made
+            yield rng, scene.points
 
 
-def fit(made: Sequence[Example], epochs: int = 40) -> Judge:
+def _outdoor_scans(count: int) -> Iterator[tuple[np.random.Generator, np.ndarray]]:
+    for seed in range(2 * FIRST_SEED, 2 * FIRST_SEED + count):
+        rng = np.random.default_rng(seed)
+        draw = rng.random()
+        if draw < 0.1:
+            yield rng, block_site(rng, 6000, outdoors=True)
+        elif draw < 0.42:
+            yield rng, sweep_site(rng, 6000)
+        elif draw < 0.62:
+            yield rng, aerial_site(rng, 4000)
+        else:
+            sensor = rng.choice(OUTDOOR_SENSORS, p=[0.35, 0.15, 0.15, 0.2, 0.15])
+            settings = SimulationSettings(points=6000, setting="outdoors", sensor=sensor)
+            yield rng, simulate_scene(seed, settings).points
+
+
+def fit(made: Sequence[Example], epochs: int = 30) -> Judge:
     torch.manual_seed(0)
     rng, model = np.random.default_rng(0), Judge()
     optimiser = torch.optim.AdamW(model.parameters(), weight_decay=0.02)
@@ -90,7 +108,9 @@ def fit(made: Sequence[Example], epochs: int = 40) -> Judge:
         first = torch.zeros(_BATCH, dtype=torch.long)
         loss = nn.functional.cross_entropy(verdicts[:, :, 0], first, label_smoothing=2e-4)
         log_widths = np.log([example.surveyed.width for example in batch])
-        near = torch.from_numpy(-(((log_widths[:, None] - LOG_WIDTHS) / 0.35) ** 2) / 2).float().softmax(1)
+        # Real sites differ from simulated ones more than real rooms do.
+        deviations = np.array([[0.5 if example.outdoors else 0.35] for example in batch])
+        near = torch.from_numpy(-(((log_widths[:, None] - LOG_WIDTHS) / deviations) ** 2) / 2).float().softmax(1)
         loss = loss + 0.5 * nn.functional.cross_entropy(verdicts[:, 0, 2:], near)
         outdoors = torch.tensor([0.995 if example.outdoors else 0.005 for example in batch])
         loss = loss + 0.5 * nn.functional.binary_cross_entropy_with_logits(verdicts[:, 0, 1], outdoors)
@@ -124,7 +144,7 @@ def _directions(rng: np.random.Generator, surveyed: Survey, outdoors: bool) -> n
     lean = np.radians(rng.choice([90, rng.uniform(8, 40)]))
     ups, _ = candidates(surveyed, yaw_rotation(rng.uniform(0, 7)) @ [np.sin(lean), 0, np.cos(lean)])
     best = ups[ups[:, 2].argmax()]
-    # Outdoors the ground may slope, so its normal is no rival. `level` tells that from a lean.
+    # Outdoors the ground may slope, so its normal is no rival. `only_slopes` tells that from a lean.
     right, wrong = np.cos(np.radians([30, 40] if outdoors else [5, 7]))
     true = best if best[2] > right else np.array([0.0, 0, 1])
     return np.vstack([true, -true, ups[np.abs(ups[:, 2]) < wrong]])
@@ -134,8 +154,8 @@ def _features(rng: np.random.Generator, example: Example) -> np.ndarray:
     """(_RIVALS, half the patches, FEATURES), the true direction first."""
     others = np.resize(1 + rng.permutation(len(example.ups) - 1), _RIVALS - 1)
     features = describe(example.surveyed, example.ups[[0, *others]])
-    return features.swapaxes(1, 2)[:, rng.permutation(PATCHES)[: PATCHES // 2]]
+    return features.swapaxes(1, 2).take(rng.permutation(PATCHES)[: PATCHES // 2], axis=1)
 
 
 if __name__ == "__main__":
-    np.savez(WEIGHTS, **fit(examples(14_000)).arrays())  # type: ignore[arg-type]
+    np.savez(WEIGHTS, **fit(examples(10_000, 4000)).arrays())  # type: ignore[arg-type]

@@ -1,4 +1,4 @@
-"""Rough scans of what the simulator does not make: vast halls, blocks on a plane, and wide country."""
+"""Rough scans of what the simulator does not make: vast halls, blocks on a plane, far sweeps, wide country."""
 
 import numpy as np
 
@@ -45,7 +45,7 @@ def block_site(rng: np.random.Generator, count: int, outdoors: bool) -> np.ndarr
 
 def sweep_site(rng: np.random.Generator, count: int) -> np.ndarray:
     """(up to count, 3) points in metres, z up: a lidar at the origin among blocks, some as porous as foliage."""
-    height, reach = rng.choice([rng.uniform(0.2, 2.5), rng.uniform(1, 2.2)]), _log_uniform(rng, (35, 200))
+    height, reach = rng.choice([rng.uniform(0.2, 2.5), rng.uniform(1, 2.2)]), _log_uniform(rng, (50, 250))
     low, high = np.radians([(-15, 15), (-25, 3), (-30, 10), (-25, 15), (-22, 22), (-50, 45)][rng.integers(6)])
     beams = rng.choice([16, 32, 40, 64, 128, 2000])
     rays = rng.integers(beams, size=count) / (beams - 1)
@@ -57,7 +57,7 @@ def sweep_site(rng: np.random.Generator, count: int) -> np.ndarray:
     heading = rng.uniform(-half_view, half_view, count)
     rays = np.array([np.cos(pitch) * np.cos(heading), np.cos(pitch) * np.sin(heading), np.sin(pitch)])
     depth = np.where(rays[2] < 0, height / np.maximum(-rays[2], 1e-9), np.inf)
-    clear, street = _log_uniform(rng, (2, 30)), yaw_rotation(rng.choice([0, rng.uniform(0, 7)]))
+    clear, street = _log_uniform(rng, (3, 50)), yaw_rotation(rng.choice([0, rng.uniform(0, 7)]))
     along = 1 / (street.T @ rays + 1e-9).astype(np.float32)
     # Cars, posts, buildings, hedges and crowns: the least size, the greatest, and the depth that rays reach.
     kinds = [
