@@ -8,7 +8,19 @@ from fewbox.simulate.forms import FORMS, HELD_OUT_KINDS, OUTDOOR_PLACES, Form
 from fewbox.simulate.meshes.library import Mesh
 
 # Anything like a held-out kind stays out, so that those kinds are new to a model trained with meshes.
-_LIKE_HELD_OUT = "|".join([*HELD_OUT_KINDS, "ladder", r"(^|_)cone", "reel", "trestle", "grill"])
+_LIKE_HELD_OUT = "|".join(
+    [
+        *HELD_OUT_KINDS,
+        "ladder",
+        r"(^|_)cone",
+        "reel",
+        "trestle",
+        "grill",
+        r"boat$",
+        r"(^|_)tent$",
+        "palm_tree",
+    ]
+)
 # Sweet Home 3D's sets of several objects, floor coverings, and things that make sense only in their place.
 _UNUSABLE = (
     r"rug|carpet|mat$|tatami|cutlery|contemporary|^box$|class_seat|armchair_ottoman|opened_|lying_|sitting_|"

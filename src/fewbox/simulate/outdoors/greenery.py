@@ -1,10 +1,15 @@
 """Plants, rough ground and boundaries: the clutter that a detector must learn to pass over."""
 
 import math
+from dataclasses import replace
+from functools import lru_cache
+
+import numpy as np
 
 from fewbox.simulate.layout import Thing
 from fewbox.simulate.outdoors.site import Area, Site
 from fewbox.simulate.outdoors.structures import long_grass, mound, structure
+from fewbox.simulate.shape import Shape
 
 BOUNDARIES = {"hedge": 4.0, "fence": 2.5, "garden_wall": 2.0, "bushes": 1.5, "thicket": 1.0}
 _WILD = {"bush": 3.5, "shrub": 1.5, "thicket": 1.5, "grass": 2.5, "mound": 0.7, "tree": 1.5}
@@ -16,7 +21,13 @@ def sized(thing: Thing, width: float, depth: float, height: float) -> Thing:
 
 
 def plant_tree(
-    site: Site, x: float, y: float, name: str, height: float | None = None, crown: float | None = None
+    site: Site,
+    x: float,
+    y: float,
+    name: str,
+    height: float | None = None,
+    crown: float | None = None,
+    crowded: bool = False,
 ) -> Thing | None:
     """`crown` is the width that its neighbours leave it, which it fills as far as its form allows."""
     tree = site.draw(name) if site.sees(x, y, 4) else None
@@ -24,9 +35,20 @@ def plant_tree(
         return None
     up = across = height / tree.height if height else 1
     if crown:
-        across = min(max(2 * crown / (tree.width + tree.depth), 0.55 * up), 1.35 * up)
+        widest = 2.2 if name == "conifer" else 1.4
+        across = min(max(2 * crown / (tree.width + tree.depth), 0.55 * up), widest * up)
+    if crowded:
+        tree = tree._replace(shape=_self_pruned(tree.shape))
     tree = sized(tree, tree.width * across, tree.depth * across, tree.height * up)
     return site.stand(tree, x, y, core=min(_TRUNK / tree.width, 1))
+
+
+@lru_cache(maxsize=64)
+def _self_pruned(shape: Shape) -> Shape:
+    """As a tree grows in a closed stand: a long bare stem under a short, blunt crown."""
+    triangles, height = shape.triangles.copy(), shape.size[2]
+    triangles[..., 2] = height * np.sqrt(np.maximum(triangles[..., 2], 0) / height)
+    return replace(shape, triangles=triangles)
 
 
 def plant_bush(site: Site, x: float, y: float) -> Thing | None:

@@ -68,9 +68,9 @@ def lay_yard(site: Site) -> None:
     lot = Area(-dice.uniform(12, 30), dice.uniform(18, 38), -dice.uniform(10, 26), dice.uniform(10, 26))
     names = [site.pick(dice.weighted(_STORED)) for _ in range(dice.randint(4, 9))]
     skew = dice.choice([0, dice.heading()])
-    for x, y in site.spots(lot, dice.uniform(0.005, 0.014)):
+    for x, y in site.spots(lot, dice.uniform(0.008, 0.022)):
         store(site, dice.choice(names), x, y, skew + dice.randrange(4) * math.pi / 2)
-    for x, y in site.spots(lot, dice.uniform(0.006, 0.02)):
+    for x, y in site.spots(lot, dice.uniform(0.01, 0.03)):
         site.stand(site.draw(dice.choice([dice.choice(names), site.pick(dice.weighted(_STORED))])), x, y)
     for spot in site.spots(lot, dice.uniform(0, 0.004)):
         raise_mound(site, *spot)

@@ -121,7 +121,7 @@ def _plot(site: Site, use: str, x: float, edge: float, side: int) -> float:
         return _built_plot(site, use, x, edge, side)
     plot = Area(x, x + length, edge + side * 0.5, edge + side * 16)
     if use == "green":
-        if dice.chance(0.65):
+        if dice.chance(0.75):
             line = edge + side * dice.uniform(0.6, 3)
             bound(
                 site,
@@ -129,7 +129,7 @@ def _plot(site: Site, use: str, x: float, edge: float, side: int) -> float:
                 (x + length, line),
                 dice.weighted(BOUNDARIES | {"thicket": 3, "garden_wall": 0.7}),
             )
-        overgrow(site, plot._replace(y1=edge + side * 6), dice.uniform(0.02, 0.12))
+        overgrow(site, plot._replace(y1=edge + side * 6), dice.uniform(0.03, 0.16))
         overgrow(site, plot, dice.uniform(0.005, 0.04), trees=3)
     elif use == "bays":
         hidden = dice.chance(0.4)

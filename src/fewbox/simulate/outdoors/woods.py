@@ -19,10 +19,10 @@ def lay_forest(site: Site) -> None:
             ["broadleaf", "broadleaf", site.pick("tree"), site.pick("tree")],
         ]
     )
-    height, unevenness = dice.uniform(10, 32), dice.uniform(0.08, 0.5)
-    spacing = max(height * dice.uniform(0.17, 0.3) * (1 if species[0] == "conifer" else 1.3), 3.2)
-    closure = dice.uniform(0.95, 1.5)  # crown width over spacing
-    disorder, stocked = dice.choice([0.12, 0.4, 0.45, 0.5]), dice.uniform(0.6, 1)
+    height, unevenness = dice.uniform(11, 32), dice.uniform(0.08, 0.5)
+    spacing = max(height * dice.uniform(0.18, 0.32) * (1 if species[0] == "conifer" else 1.25), 3.5)
+    closure, pruned = dice.uniform(1.1, 1.9), dice.choice([0, 0.6, 1, 1])  # closure: crown width over spacing
+    disorder, stocked = dice.choice([0.12, 0.4, 0.45, 0.5]), dice.uniform(0.65, 1)
     gaps = [(*spot, dice.uniform(3, 10)) for spot in site.spots(whole, dice.uniform(0, 0.001))]
     columns, rows = (math.ceil(half / spacing) + 1 for half in (whole.x1, whole.y1))
     for row in range(-rows, rows):
@@ -34,10 +34,13 @@ def lay_forest(site: Site) -> None:
             vigour = 1 + dice.triangular(-1.3 * unevenness, 0.5 * unevenness, 0)
             if dice.chance(stocked):
                 crown = spacing * closure * vigour * dice.uniform(0.8, 1.2)
-                plant_tree(site, x, y, dice.choice(species), height * vigour, crown)
+                name = dice.choice(species)
+                plant_tree(
+                    site, x, y, name, height * vigour, crown, name == "conifer" and dice.chance(pruned)
+                )
     for x, y in site.spots(whole, dice.choice([0, 0.002, 0.008])):
         plant_tree(site, x, y, dice.choice(species), height * dice.uniform(0.15, 0.45))
-    overgrow(site, whole, dice.log_uniform(0.002, 0.035), trees=0)
+    overgrow(site, whole, dice.log_uniform(0.001, 0.03), trees=0)
     people_about(site, whole, 0.0003)
     # Aerial surveys often come with the terrain subtracted.
     relief = dice.choice([0, 1, 1, 1]) * dice.random()

@@ -10,7 +10,15 @@ from fewbox.simulate.dice import Dice
 from fewbox.simulate.settings import SimulationSettings
 from fewbox.simulate.shape import rotation
 
-_PULSES = 64_000  # about the most in a scene: a denser sensor covers less ground
+# About the most in a scene, so a denser sensor covers less ground. A pulse into foliage costs twice as much.
+_PULSES = {
+    "street": 54_000,
+    "car_park": 50_000,
+    "yard": 42_000,
+    "track": 44_000,
+    "forest": 24_000,
+    "orchard": 24_000,
+}
 _ALTITUDE = 55.0  # aerial pulses start here, above any tree
 _WOODS = ("forest", "orchard")
 
@@ -39,7 +47,7 @@ class Pattern(NamedTuple):
 
 
 def spinning(dice: Dice, setting: str, settings: SimulationSettings) -> Pattern:
-    beams = dice.choices([16, 32, 40, 64, 128], [1.2, 2.5, 1.5, 4, 1.2])[0]
+    beams = dice.choices([16, 32, 40, 64, 128], [0.9, 2.3, 1.6, 4.2, 1.2])[0]
     height = _height(dice, setting, settings)
     span = dice.uniform(26, 42) if dice.chance(0.85) or beams < 64 else dice.uniform(42, 60)
     top = span * (
@@ -55,7 +63,7 @@ def spinning(dice: Dice, setting: str, settings: SimulationSettings) -> Pattern:
         crowding = 1 + dice.choice([0, 0, 1, 4]) * np.exp(-(((fine + 2) / 6) ** 2))
         elevations = np.interp(np.linspace(0, 1, beams), crowding.cumsum() / crowding.sum(), fine)
     step = settings.azimuth_step or dice.log_uniform(0.09 if beams > 32 else 0.14, 0.4)
-    wedge = min(360 if dice.chance(0.3) else dice.uniform(70, 170), _PULSES / beams * step)
+    wedge = min(360 if dice.chance(0.3) else dice.uniform(70, 170), _PULSES[setting] / beams * step)
     rng, coverage = dice.arrays(), _wedge(dice, setting, wedge)
     # Each beam fires at its own moment, and points slightly off its nominal angle.
     azimuths = np.arange(-wedge / 2, wedge / 2, step) + rng.uniform(0, step, (beams, 1))
@@ -67,18 +75,18 @@ def solid_state(dice: Dice, setting: str, settings: SimulationSettings) -> Patte
     """Two prisms draw a rosette, or two mirrors a Lissajous figure. Neither repeats."""
     rosette = dice.chance(0.5)
     across = dice.uniform(38, 80) if rosette else dice.uniform(60, 120)
-    up = across * dice.uniform(0.35, 1) if rosette else dice.uniform(20, 32)
-    count = dice.uniform(0.35, 0.9) * _PULSES
+    up = across * dice.uniform(0.3, 0.8) if rosette else dice.uniform(20, 32)
+    count = dice.uniform(0.5, 1) * _PULSES[setting]
     if step := settings.beam_step or settings.azimuth_step:
         count = across * up / step / (settings.azimuth_step or step)
-        shrink = min(math.sqrt(_PULSES / count), 1)
+        shrink = min(math.sqrt(_PULSES[setting] / count), 1)
         across, up, count = across * shrink, up * shrink, count * shrink**2
-    phase = np.arange(int(count)) * dice.uniform(0.006, 0.016)
+    phase = np.arange(int(count)) * dice.uniform(0.015, 0.05)
     if rosette:
         other = phase * -dice.uniform(0.55, 0.75)
         x, y = (np.cos(phase) + np.cos(other)) / 2, (np.sin(phase) + np.sin(other)) / 2
     else:
-        x, y = np.sin(phase), 2 / np.pi * np.arcsin(np.sin(phase * dice.uniform(0.03, 0.2)))
+        x, y = np.sin(phase), 2 / np.pi * np.arcsin(np.sin(phase * dice.uniform(0.02, 0.12)))
     directions = _directions(x * across / 2, (y + dice.uniform(-0.4, 0.2)) * up / 2)
     return _on_vehicle(dice, directions, _height(dice, setting, settings), _wedge(dice, setting, across))
 
@@ -90,7 +98,7 @@ def mobile(dice: Dice, setting: str, settings: SimulationSettings) -> Pattern:
     step = heads / (density * spacing) / 5
     gap = 0.15 if setting in _WOODS else 0.6  # radians either side of straight up, where there is only sky
     angles = np.arange(gap, math.tau - gap, step)
-    half = min(max(1.15 * _PULSES / heads / len(angles) * spacing / 2, 2), 35)
+    half = min(max(1.15 * _PULSES[setting] / heads / len(angles) * spacing / 2, 2), 35)
     along = np.arange(-half, half, spacing)
     origins = np.zeros((heads, len(along), len(angles), 3))
     origins[..., 0] = along[:, None] + angles * spacing / math.tau
@@ -109,9 +117,13 @@ def terrestrial(dice: Dice, setting: str, settings: SimulationSettings) -> Patte
     count, half = dice.randint(1, 3), dice.uniform(10, 18)
     low, high = -28, 62 if setting == "forest" else 24
     across = dice.uniform(70, 110)
-    rise = settings.beam_step or settings.azimuth_step or math.sqrt(across * (high - low) * count / _PULSES)
+    rise = (
+        settings.beam_step
+        or settings.azimuth_step
+        or math.sqrt(across * (high - low) * count / _PULSES[setting])
+    )
     turn = settings.azimuth_step or rise
-    shrink = min(math.sqrt(_PULSES * rise * turn / (across * (high - low) * count)), 1)
+    shrink = min(math.sqrt(_PULSES[setting] * rise * turn / (across * (high - low) * count)), 1)
     window = _directions(
         np.arange(-across / 2 * shrink, across / 2 * shrink, turn)[:, None],
         np.arange(low * shrink, high * shrink, rise),
@@ -140,14 +152,18 @@ def terrestrial(dice: Dice, setting: str, settings: SimulationSettings) -> Patte
 
 def aerial(dice: Dice, setting: str, settings: SimulationSettings) -> Pattern:
     """One or two overlapping flight strips. The density is that of first returns."""
-    density = settings.density or dice.log_uniform(1.5 if setting == "forest" else 6, 40)
-    half = min(math.sqrt(0.5 * _PULSES / density) / 2, dice.uniform(26, 40))
+    sparsest = 1.5 if setting == "forest" else 6  # cars and fruit trees need more than forest trees do
+    density = settings.density or math.exp(
+        dice.triangular(math.log(sparsest), math.log(40), math.log(2 * sparsest))
+    )
+    half = min(math.sqrt(0.6 * _PULSES[setting] / density) / 2, dice.uniform(24, 36))
+    half = max(half, min(13, 100 / math.sqrt(density)))  # room for a few crowns
     rng, strips = dice.arrays(), dice.choice([1, 1, 2])
     origins, directions = [], []
     for _ in range(strips):
         gap = math.sqrt(strips / density) * dice.uniform(1, 1.8)  # between scan lines
         angle = math.radians(dice.either(22))
-        edge = 1.42 * half + 25 * abs(math.tan(angle))
+        edge = 1.42 * half + 20 * abs(math.tan(angle))
         lines, across = np.meshgrid(
             np.arange(-edge, edge, gap), np.arange(-edge, edge, strips / density / gap), indexing="ij"
         )

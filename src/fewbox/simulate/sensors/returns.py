@@ -23,7 +23,9 @@ def scan(
     # The range at which half the returns from a surface that faces the sensor are lost.
     fade = np.inf if pattern.airborne else dice.uniform(85, 170)
     ground_fade = fade * (dice.uniform(0.2, 0.6) if rain else dice.uniform(0.55, 1))
-    jitter, onward = dice.uniform(0.03, 0.14), dice.uniform(0.25, 0.65) if pattern.airborne else 0
+    jitter, onward = dice.uniform(0.03, 0.14), dice.uniform(0.15, 0.6)
+    if not pattern.airborne or dice.chance(0.3):  # surveys are often cut to their first returns
+        onward = 0
     ground = ground_ranges(terrain, origins, directions, pattern.reach)
     lands = ground < pattern.reach
     points, things = [], []
@@ -77,7 +79,7 @@ def _materials(dice: Dice, rng: np.random.Generator, painted: np.ndarray) -> tup
     count = len(painted)
     clearness = np.zeros((count, FINISHES))
     clearness[:, GLASS] = rng.uniform(0.6, 0.97, count)
-    clearness[:, FOLIAGE] = dice.uniform(0.05, 0.4) + rng.uniform(-0.05, 0.2, count)
+    clearness[:, FOLIAGE] = dice.uniform(0, 0.3) + rng.uniform(-0.1, 0.2, count)
     dark = (rng.random(count) < np.where(painted, 0.28, 0.06)) * rng.uniform(0.2, 0.75, count)
     parts = (rng.random((count, FINISHES)) < 0.06) * rng.uniform(0.2, 0.8, (count, FINISHES))
     loss = np.maximum(np.maximum(parts, dark[:, None]), dice.uniform(0, 0.08))
