@@ -1,6 +1,6 @@
 """Check and time each Triton kernel against its twin, then training and detection. It needs no data.
 
-python -m speed.gpu [--batch 128] [--profile]
+python -m speed.gpu [--batch 48] [--profile]
 """
 
 import argparse
@@ -19,21 +19,23 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from fewbox import ops
-from fewbox.nn.layers import fold_norms
+from fewbox import Detector, ops
+from fewbox.geometry.boxes import Boxes
+from fewbox.geometry.scene import Scene
 from fewbox.nn.network import Network
 from fewbox.nn.settings import NetworkSettings
 from fewbox.ops import gpu
-from fewbox.training.batches import Batch, Sample, collate
+from fewbox.training.batches import Batch, collate
 from fewbox.training.loop import Run, Stage, train
 from fewbox.training.losses import DetectionObjective
 from fewbox.training.optimisers import muon
+from fewbox.training.windows import window
 from speed.timing import fastest, heading, ratio, row
 
 POINTS, BOXES, CLASSES = 12_288, 10, 40
 
 
-def toy_scene(rng: np.random.Generator) -> Sample:
+def toy_scene(rng: np.random.Generator) -> Scene:
     """Points on the faces of boxes that stand on a floor 6 m wide."""
     sizes = rng.uniform(0.4, 1.5, (BOXES, 3))
     boxes = np.column_stack([rng.uniform(-2.5, 2.5, (BOXES, 2)), sizes[:, 2] / 2, sizes, np.zeros(BOXES)])
@@ -41,7 +43,7 @@ def toy_scene(rng: np.random.Generator) -> Sample:
     places = rng.uniform(-1, 1, (POINTS, 3))
     on_boxes = boxes[owners, :3] + places / np.abs(places).max(1, keepdims=True) * sizes[owners] / 2
     points = np.where(owners[:, None] < 0, places * [3, 3, 0.01], on_boxes).astype(np.float32)
-    return Sample("toy", points, owners, boxes, boxes, rng.integers(CLASSES, size=BOXES).astype(str))
+    return Scene("toy", points, Boxes.from_rows(boxes, rng.integers(CLASSES, size=BOXES).astype(str)), owners)
 
 
 def finished(job: Callable[[], object]) -> Callable[[], None]:
@@ -101,27 +103,24 @@ def train_on(batch: Batch, steps: int) -> list[float]:
 def time_training(batch: Batch) -> None:
     heading("Training step, compact, without loading", "Operations", "ms", "Scenes a second", "Peak MB")
     medians = []
-    for name, context, steps in (("Kernels", nullcontext(), 24), ("Plain twins", ops.plain_twins(), 4)):
+    for name, context, steps in (("Kernels", nullcontext(), 24), ("Plain twins", ops.plain_twins(), 3)):
         if batch.points.is_cuda:
             torch.cuda.reset_peak_memory_stats()
         with context:
             medians.append(statistics.median(train_on(batch, steps)))
         peak = torch.cuda.max_memory_allocated() >> 20 if batch.points.is_cuda else "-"
-        row(name, medians[-1], 1000 * len(batch.points) / medians[-1], peak)
+        row(name, medians[-1], 1000 * len(batch.names) / medians[-1], peak)
     print(f"\nThe kernels make a step {ratio(*medians[::-1])} as fast.")
 
 
-def time_detection(points: Tensor) -> None:
-    heading(
-        "Network and decoding, compact, float32", "Batch", "Network ms", "With decoding", "Scenes a second"
-    )
-    network = fold_norms(Network(NetworkSettings(), CLASSES)).to(points.device)
-    for scenes in (points[:1], points):
-        with torch.inference_mode():
-            bare, whole = (
-                fastest(finished(partial(job, scenes)), 10, 0.3) for job in (network, network.guess)
-            )
-        row(len(scenes), bare, whole, 1000 * len(scenes) / whole)
+def time_detection(scene: Scene, device: str) -> None:
+    heading("Array to boxes, bundled model", "Rooms", "Points", "ms")
+    detector = Detector.load(device=device)
+    for side in (1, 8):
+        points = np.concatenate(
+            [scene.points + np.array([6 * x, 6 * y, 0]) for x, y in np.ndindex(side, side)]
+        )
+        row(side * side, len(points), fastest(partial(detector.detect, points, up="z", units="m"), 5, 0.3))
 
 
 def count_waits(batch: Batch, steps: int = 4) -> None:
@@ -157,7 +156,7 @@ def profile(batch: Batch, steps: int = 3) -> None:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("--batch", type=int, default=128)
+    parser.add_argument("--batch", type=int, default=48)
     parser.add_argument("--device", default="cuda", help="cpu runs the same on the numba kernels")
     parser.add_argument("--profile", action="store_true", help="also list a step's longest GPU kernels")
     options = parser.parse_args()
@@ -175,14 +174,16 @@ def main() -> int:
 
     torch.manual_seed(0)
     scenes = [toy_scene(rng) for _ in range(options.batch)]
-    batch = collate(scenes, {str(number): number for number in range(CLASSES)}).to(device)
+    numbers = {str(number): number for number in range(CLASSES)}
+    batch = collate([window(scene, rng) for scene in scenes], numbers).to(device)
+    points = torch.from_numpy(np.stack([scene.points for scene in scenes])).to(device)
     card = torch.cuda.get_device_name(device) if device.type == "cuda" else "CPU"
     title = f"{card}, PyTorch {torch.__version__}, {options.batch} scenes, milliseconds"
     heading(title, "Operation", "Kernel", "Twin", "Ratio")
-    for name, job in operations(batch.points).items():
+    for name, job in operations(points).items():
         attempt(check_kernel, name, job)
     attempt(time_training, batch)
-    attempt(time_detection, batch.points)
+    attempt(time_detection, scenes[0], options.device)
     if device.type == "cuda":
         attempt(count_waits, batch)
     if options.profile:

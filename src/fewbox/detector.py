@@ -12,7 +12,6 @@ from fewbox.devices import keep_freed_memory, pick_device
 from fewbox.errors import FewboxError
 from fewbox.geometry.boxes import Boxes
 from fewbox.geometry.frame import find_frame
-from fewbox.geometry.sampling import as_floats
 from fewbox.geometry.scan import Scan
 from fewbox.geometry.tiles import best_of_overlapping
 from fewbox.inference import find_classes, find_objects
@@ -74,7 +73,7 @@ class Detector:
 
     def propose(self, points: np.ndarray, scale: float = 1.0, extent: str = "whole") -> Boxes:
         """Boxes round whatever `scale` makes as large as furniture, in (N, 3) upright points in metres."""
-        return find_objects(self.lessons[0], as_floats(points) * scale, extent).scaled(1 / scale)
+        return find_objects(self.lessons[0], (points * scale).astype(np.float32), extent).scaled(1 / scale)
 
     def teach(
         self,

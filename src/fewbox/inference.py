@@ -1,54 +1,107 @@
 """Running a lesson over a scan that is upright and at the lesson's scale."""
 
-from collections.abc import Callable
+from collections.abc import Iterator
 
 import numpy as np
 import torch
 
+from fewbox.class_shape import apply_shape
 from fewbox.geometry.boxes import Boxes
-from fewbox.geometry.tiles import cut_tiles, merge_tiles
-from fewbox.geometry.whole import whole_scan
+from fewbox.geometry.ground import Band
+from fewbox.geometry.levels import Levels, find_levels
+from fewbox.geometry.sampling import corners
+from fewbox.geometry.tiles import Tile, best_of_overlapping, cut_tiles, storeys, whole_tile
+from fewbox.geometry.whole import WIDEST_ROOM, is_room_sized, network_input
 from fewbox.lesson import Lesson
-from fewbox.nn.guesses import Guesses
+from fewbox.nn.guesses import Guesses, Objects, pool_objects
+from fewbox.nn.neighbourhoods import voxel_neighbourhoods
+from fewbox.nn.network import Network
+from fewbox.nn.voting import VOTE_VOXEL
 from fewbox.progress import Progress, silent
 
 UNNAMED = "object"
+MARGIN = 6.0  # of a tile; points farther away than this have next to no effect on a box
+WIDEST = 300.0  # of a tile, which bounds the ground's grid
+MOST_SEEDS = 120_000  # in one pass, which takes about 4 kB for each
+ROOM_MARGIN = 1.25  # of a tile for the papers' networks, which is half as wide as their widest room
 
 
 def find_classes(lesson: Lesson, points: np.ndarray, min_score: float, progress: Progress) -> Boxes:
-    columns = [lesson.classes.index(name) for name in lesson.shown]
-    names = np.array(lesson.shown, object)
-
-    def named(guesses: Guesses) -> Boxes:
-        scores = guesses.scores[:, columns].astype(np.float64)
-        box, column = np.nonzero(scores >= min_score)
-        return Boxes.from_rows(guesses.boxes[box], names[column], scores[box, column])
-
-    return _over_tiles(lesson, points, lesson.extent, named, progress)
+    parts = []
+    for found in search(lesson, points, lesson.extent, progress):
+        for name in lesson.shown:
+            column = lesson.classes.index(name)
+            likely = select(found, found.scores[:, column] >= min_score)
+            boxes, scores = likely.boxes, likely.scores[:, column].astype(np.float64)
+            if isinstance(likely, Objects) and name in lesson.shapes:
+                boxes, factors = apply_shape(lesson.shapes[name], likely)
+                scores *= factors
+            kept = scores >= min_score
+            if kept.any():
+                parts.append(Boxes.from_rows(boxes[kept], [name] * kept.sum(), scores[kept]))
+    return best_of_overlapping(Boxes.join(parts))
 
 
 def find_objects(lesson: Lesson, points: np.ndarray, extent: str) -> Boxes:
     """Whatever looks like an object, of a known class or not."""
+    found = search(lesson, points, extent, silent)
+    parts = [Boxes.from_rows(one.boxes, [UNNAMED] * len(one.boxes), one.objectness) for one in found]
+    return best_of_overlapping(Boxes.join(parts))
 
-    def unnamed(guesses: Guesses) -> Boxes:
-        return Boxes.from_rows(guesses.boxes, [UNNAMED] * len(guesses.boxes), guesses.objectness)
 
-    return _over_tiles(lesson, points, extent, unnamed, silent)
+def select(found: Objects | Guesses, kept: np.ndarray) -> Objects | Guesses:
+    return type(found)(*(column[kept] for column in found))
+
+
+def search(
+    lesson: Lesson, points: np.ndarray, extent: str, progress: Progress
+) -> Iterator[Objects | Guesses]:
+    """What the network finds in (N, 3) float32 points, a tile at a time."""
+    network, scan = lesson.folded, whole_tile(points)
+    if network.settings.by_voxels:
+        tiles = (part for tile in cut_tiles(scan, MARGIN, WIDEST) for part in storeys(tile))
+        passes = (one for tile in tiles for one in _passes(tile, lesson.band))
+        results = ((tile, share, _by_voxels(network, tile, levels, extent)) for tile, levels, share in passes)
+    else:
+        widest = np.inf if len(points) and is_room_sized(points) else WIDEST_ROOM / 2
+        tiles = (part for tile in storeys(scan) for part in cut_tiles(tile, ROOM_MARGIN, widest))
+        results = ((tile, tile.owns(tile.points).sum(), _as_room(network, tile, extent)) for tile in tiles)
+    done = 0
+    for tile, share, found in results:
+        if done or share < len(scan.points):
+            done = min(done + int(share) + 1, len(scan.points) - 1)
+            progress("Detecting", done, len(scan.points))
+        yield select(found, tile.owns(found.boxes[:, :3]))
+    if done:
+        progress("Detecting", len(scan.points), len(scan.points))
+
+
+def _passes(tile: Tile, band: Band) -> Iterator[tuple[Tile, Levels, float]]:
+    """The tile's input points, in parts that fit in memory, and how many of its points each stands for."""
+    levels = find_levels(tile.points, band)
+    count = len(levels.indices)
+    inputs = Tile(tile.points.take(levels.indices, axis=0), np.arange(count), tile.region)
+    for part in cut_tiles(inputs, MARGIN, np.inf, MOST_SEEDS * count / max(levels.counts[1], 1)):
+        kept = np.zeros(count, bool)
+        kept[part.indices] = True
+        share = 1.0 if kept.all() else part.owns(part.points).sum() / count
+        if (own := levels.where(kept)).counts[-1]:
+            yield part, own, share * len(tile.points)
 
 
 @torch.inference_mode()
-def _over_tiles(
-    lesson: Lesson, points: np.ndarray, extent: str, read: Callable[[Guesses], Boxes], progress: Progress
-) -> Boxes:
-    count = lesson.network.settings.points
-    tiles = (count and whole_scan(points, count)) or cut_tiles(points, progress)
-    with torch.inference_mode(False):
-        network = lesson.folded
+def _by_voxels(network: Network, tile: Tile, levels: Levels, extent: str) -> Objects:
+    # Near the origin, for precision; and by whole voxels, so that votes are grouped alike in every tile.
+    origin = np.round(np.mean(corners(tile.points), 0) / VOTE_VOXEL) * VOTE_VOXEL
+    points = torch.from_numpy(tile.points - origin.astype(np.float32))[None]
     device = next(network.parameters()).device
-    found = []
-    for done, tile in enumerate(tiles, 1):
-        (guesses,) = network.guess(torch.from_numpy(tile.points)[None].to(device), extent)
-        found.append(read(guesses))
-        if len(tiles) > 1:
-            progress("Detecting", done, len(tiles))
-    return merge_tiles(tiles, found)
+    prediction = network(points.to(device), None, voxel_neighbourhoods(points, levels).to(device))
+    found = pool_objects(prediction.boxes, prediction.class_logits, prediction.embeddings, extent)
+    return found._replace(boxes=found.boxes + np.pad(origin, (0, 4)), seen=found.seen + origin)
+
+
+def _as_room(network: Network, tile: Tile, extent: str) -> Guesses:
+    indices, origin = network_input(tile.points, network.settings.points, np.random.default_rng(0))
+    points = torch.from_numpy(tile.points.take(indices, axis=0) - origin)[None]
+    (found,) = network.guess(points.to(next(network.parameters()).device), extent)
+    return found._replace(boxes=found.boxes + np.pad(origin, (0, 4)))

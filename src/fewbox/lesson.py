@@ -1,8 +1,10 @@
 """A model is a sequence of lessons: the base, and one for each group of classes taught since."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
+from fewbox.class_shape import ClassShape
+from fewbox.geometry.ground import Band
 from fewbox.nn.layers import fold_norms
 from fewbox.nn.network import Network
 
@@ -16,6 +18,9 @@ class Lesson:
     shown: tuple[str, ...]  # those that it reports; the rest are there to be told from them
     scale: float = 1.0  # scans are enlarged by this, so that its objects are the size of furniture
     extent: str = "whole"  # one of box_head.EXTENTS
+    band: Band = field(default_factory=Band)  # the heights above the ground that it looks at
+    shapes: dict[str, ClassShape] = field(default_factory=dict)  # of the classes that were taught
+    taught_on: tuple[tuple[float, float], ...] = ()  # each scan's unit and point spacing, in metres
 
     @cached_property
     def folded(self) -> Network:

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import math
+import zlib
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import asdict
@@ -12,17 +13,21 @@ from typing import Any
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
 from torch import Tensor, random
+from torch.nn.functional import pad
 
 from fewbox.atomic import atomic_write, check_writable
+from fewbox.class_shape import ClassShape
 from fewbox.errors import FewboxError
+from fewbox.geometry.ground import HEIGHTS, Band
 from fewbox.io.reading import Refusal, reading
 from fewbox.lesson import Lesson
 from fewbox.nn.box_head import EXTENTS
 from fewbox.nn.build import build_network
 from fewbox.nn.settings import NetworkSettings
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 BUNDLED_MODEL = Path(__file__).with_name("base.safetensors")
+_SINCE_FORMAT_2 = ("masks.", "head.front.", "head.error.")
 
 
 def check_model_path(path: Path) -> None:
@@ -56,10 +61,15 @@ def save_model(path: str | Path, lessons: Sequence[Lesson]) -> None:
                 "shown": lesson.shown,
                 "scale": lesson.scale,
                 "extent": lesson.extent,
+                "clearance": lesson.band.clearance,
+                "ceiling": lesson.band.ceiling if math.isfinite(lesson.band.ceiling) else None,
+                "shapes": {name: shape._asdict() for name, shape in lesson.shapes.items()},
+                "taught_on": lesson.taught_on,
                 "borrowed": borrowed,
             }
         )
     metadata = {"format": "fewbox", "format_version": str(FORMAT_VERSION), "lessons": json.dumps(entries)}
+    metadata["checksum"] = _checksum(metadata["lessons"], tensors)
     with atomic_write(path) as file:
         file.write(save(tensors, metadata))
 
@@ -73,21 +83,55 @@ def load_model(path: str | Path) -> tuple[Lesson, ...]:
                 raise Refusal("not a fewbox model")
             if (version := int(metadata["format_version"])) > FORMAT_VERSION:
                 raise Refusal(f"saved by a newer fewbox (model format {version}); upgrade fewbox to open it")
-            entries = json.loads(metadata["lessons"])
-            if not entries:
-                raise ValueError("no network")
-            return tuple(_read_lesson(file, number, entry) for number, entry in enumerate(entries))
+            tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
+        if version > 1 and metadata["checksum"] != _checksum(metadata["lessons"], tensors):
+            raise Refusal("is damaged: its contents do not match their checksum; copy it again")
+        entries = json.loads(metadata["lessons"])
+        if not entries:
+            raise ValueError("no network")
+        return tuple(_read_lesson(tensors, number, entry, version) for number, entry in enumerate(entries))
 
 
-def _read_lesson(file: Any, number: int, entry: dict[str, Any]) -> Lesson:
+def _checksum(lessons: str, tensors: dict[str, Tensor]) -> str:
+    total = zlib.crc32(lessons.encode())
+    for name in sorted(tensors):
+        total = zlib.crc32(tensors[name].numpy().tobytes(), total)
+    return f"{total:08x}"
+
+
+def _read_lesson(tensors: dict[str, Tensor], number: int, entry: dict[str, Any], version: int) -> Lesson:
     classes, shown, scale = tuple(entry["classes"]), tuple(entry["shown"]), float(entry["scale"])
     if not (set(shown) <= set(classes) and 0 < scale < math.inf and entry["extent"] in EXTENTS):
         raise ValueError("impossible settings")
     with random.fork_rng([]):  # the caller's random numbers are not ours to use up
         network = build_network(NetworkSettings(**entry["settings"]), len(classes))
-    owners = {name: entry["borrowed"].get(name, number) for name in network.state_dict()}
-    weights = {name: file.get_tensor(f"{owner}/{name}") for name, owner in owners.items()}
+    blank = network.state_dict()
+    keys = {name: f"{entry['borrowed'].get(name, number)}/{name}" for name in blank}
+    weights = {name: tensors[key] for name, key in keys.items() if key in tensors}
+    if version == 1:
+        entry, weights = _from_format_1(entry, weights, blank)
     if not all(math.isfinite(value.numpy().sum()) for value in weights.values()):
         raise ValueError("weights that are not finite")
     network.load_state_dict(weights)
-    return Lesson(network.eval(), classes, shown, scale, entry["extent"])
+    band = Band(float(entry["clearance"]), float(entry["ceiling"] or math.inf))
+    shapes = {name: ClassShape.from_json(shape) for name, shape in entry["shapes"].items()}
+    taught_on = tuple((float(unit), float(spacing)) for unit, spacing in entry["taught_on"])
+    return Lesson(network.eval(), classes, shown, scale, entry["extent"], band, shapes, taught_on)
+
+
+def _from_format_1(
+    entry: dict[str, Any], weights: dict[str, Tensor], blank: dict[str, Tensor]
+) -> tuple[dict[str, Any], dict[str, Tensor]]:
+    """Format 1 had one height for input, and no fronts, errors or masks. What it lacks has no effect."""
+    # It has no checksum, but no trained matrix has a row of zeros.
+    if any(
+        value.ndim == 2 and not value.any(1).all()
+        for name, value in weights.items()
+        if name.endswith("weight")
+    ):
+        raise Refusal("is damaged: some of its weights are zeros; copy it again")
+    added = {name: value * 0 for name, value in blank.items() if name.startswith(_SINCE_FORMAT_2)}
+    for name, value in weights.items():
+        if name.endswith("stem.0.linear.weight"):
+            added[name] = pad(value, (0, HEIGHTS - 1))
+    return entry | {"clearance": 0, "ceiling": None, "shapes": {}, "taught_on": []}, weights | added

@@ -100,7 +100,7 @@ class _Supported(NamedTuple):
     support: list[Batch]  # empty unless the tokens are due to be made anew
 
     def to(self, device: torch.device) -> Self:
-        return type(self)(*Batch(*self[:3]).to(device), [part.to(device) for part in self.support])
+        return type(self)(*Batch(*self[:3]).to(device)[:3], [part.to(device) for part in self.support])
 
 
 @dataclass(frozen=True)
@@ -110,7 +110,9 @@ class _WithSupport:
     def __call__(self, number: int) -> _Supported:
         scenes, size = self.job.task.support, self.job.protocol.second_batch
         due = number % math.ceil(len(scenes) / size) == 0
-        return _Supported(*self.job.batches(scenes, size)(number), _support(self.job, number) if due else [])
+        return _Supported(
+            *self.job.batches(scenes, size)(number)[:3], _support(self.job, number) if due else []
+        )
 
 
 class _OnSupportTokens(Reweighted):

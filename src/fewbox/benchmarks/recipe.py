@@ -25,6 +25,7 @@ from fewbox.training.folder import FolderScenes, windowed
 from fewbox.training.loop import Run, Stage, train
 from fewbox.training.published_views import published_view
 from fewbox.training.sources import EpochBatches, View
+from fewbox.training.windows import INDOOR_BAND, window
 
 PUBLISHED_DECAY = 0.01
 ATTENTION_SHARE = 0.1  # of Muon's rate
@@ -55,6 +56,8 @@ class Job:
     @property
     def view(self) -> View:
         """The augmentation and sampling that suit the network and the data set."""
+        if self.settings.by_voxels:
+            return window
         if self.settings.oriented and self.settings.points is None:
             return partial(windowed, augment)
         view = partial(published_view, oriented=self.settings.oriented, count=self.settings.points)
@@ -116,5 +119,5 @@ def follow(recipe: Recipe, job: Job, run: Run) -> tuple[Lesson, Logs]:
         try:
             stage = next(stages)
         except StopIteration as end:
-            return Lesson(end.value.eval(), task.classes, task.classes, task.scale), logs
+            return Lesson(end.value.eval(), task.classes, task.classes, task.scale, band=INDOOR_BAND), logs
         logs[stage.name] = train(stage, run)

@@ -1,5 +1,6 @@
 """fewbox pretrain"""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -7,7 +8,6 @@ from typer import Option
 
 from fewbox.cli.options import Device, Seed
 from fewbox.cli.runs import BatchSize, Passes, RunFolder, Workers, started_run
-from fewbox.errors import FewboxError
 
 
 def pretrain(
@@ -17,7 +17,8 @@ def pretrain(
     batch: BatchSize = 16,
     echoes: Annotated[int, Option(min=1, help="Passes over each simulated scene.")] = 4,
     refiners: Annotated[
-        str | None, Option(help="The prototype modules: none, proto (default), ae or vae.")
+        str | None,
+        Option(help="The prototype modules: none, proto, ae or vae. Default: the model's, or proto."),
     ] = None,
     model: Annotated[
         Path | None, Option(help="A base model to train further, in place of a new one.")
@@ -32,11 +33,11 @@ def pretrain(
     from fewbox.simulate import SimulationSettings
     from fewbox.training import pretrain as pretraining
 
-    if model and refiners:
-        raise FewboxError("--model keeps its own prototype modules; leave out --refiners")
-    refiners = refiners or "proto"
-    settings = NetworkSettings(seed_refiner=refiners, proposal_refiner=refiners)  # type: ignore[arg-type]
-    start = settings if model is None else load_model(model)[0]
+    base = None if model is None else load_model(model)[0]
+    settings = NetworkSettings() if base is None else base.network.settings
+    if refiners:
+        settings = replace(settings, seed_refiner=refiners, proposal_refiner=refiners)  # type: ignore[arg-type]
+    simulation = SimulationSettings(meshes=meshes)
     with started_run(out, seed, device, workers) as run:
-        trained = pretraining.pretrain(SimulationSettings(meshes=meshes), start, scenes, batch, echoes, run)
+        trained = pretraining.pretrain(simulation, settings, base, scenes, batch, echoes, run)
     print(trained)

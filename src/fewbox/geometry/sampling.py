@@ -10,12 +10,12 @@ _CELL_BITS = 21  # three cell numbers fit one integer; cells 2**21 apart share a
 
 def thin(points: np.ndarray, voxel: float) -> np.ndarray:
     """The ascending indices of the first of the (N, 3) points in each cube of side `voxel`."""
-    return np.flatnonzero(_first_in_voxel(as_floats(points), voxel, 0.0))
+    return np.flatnonzero(_first_in_voxel(as_floats(points), voxel))
 
 
-def thin_shuffled(points: np.ndarray, voxel: float, count: int, heading: float = 0.0) -> np.ndarray:
-    """Up to `count` of the indices of `thin`, shuffled, for a grid turned about z by `heading`."""
-    return _shuffled(_first_in_voxel(as_floats(points), voxel, heading), len(points), count)
+def thin_shuffled(points: np.ndarray, voxel: float, count: int) -> np.ndarray:
+    """Up to `count` of the indices of `thin`, shuffled."""
+    return _shuffled(_first_in_voxel(as_floats(points), voxel), len(points), count)
 
 
 def sample(points: np.ndarray, count: int) -> np.ndarray:
@@ -58,14 +58,14 @@ def _shuffled(allowed: np.ndarray, total: int, count: int) -> np.ndarray:
 
 
 @kernel
-def _first_in_voxel(points: np.ndarray, voxel: float, heading: float) -> np.ndarray:
+def _first_in_voxel(points: np.ndarray, voxel: float) -> np.ndarray:
     """(N,) bool. The grid hangs on one of the points, so moving the scan does not change the choice."""
     first = np.zeros(len(points), np.bool_)
     if not len(points):
         return first
     anchor = points[inner_point(points)]
     anchor_x, anchor_y, anchor_z = np.float64(anchor[0]), np.float64(anchor[1]), np.float64(anchor[2])
-    cos, sin, per_unit = np.cos(heading) / voxel, np.sin(heading) / voxel, 1 / voxel
+    per_unit = 1 / voxel
     phase = 2.0 ** (_CELL_BITS - 1) + _GOLDEN  # irrational, to keep rounded coordinates off the cells' faces
     mask = (1 << _CELL_BITS) - 1
     # A slot holds a block of 4 x 4 x 4 cells, one bit each, which keeps the table in the cache.
@@ -76,8 +76,8 @@ def _first_in_voxel(points: np.ndarray, voxel: float, heading: float) -> np.ndar
             table = _grown(table)
         for i in range(start, min(start + 512, len(points))):
             x, y, z = points[i, 0] - anchor_x, points[i, 1] - anchor_y, points[i, 2] - anchor_z
-            cell_x = np.int64(cos * x + sin * y + phase) & mask
-            cell_y = np.int64(cos * y - sin * x + phase) & mask
+            cell_x = np.int64(per_unit * x + phase) & mask
+            cell_y = np.int64(per_unit * y + phase) & mask
             cell_z = np.int64(per_unit * z + phase) & mask
             key = 1 + ((cell_x >> 2) << 2 * _CELL_BITS | (cell_y >> 2) << _CELL_BITS | cell_z >> 2)
             bit = 1 << ((cell_x & 3) << 4 | (cell_y & 3) << 2 | cell_z & 3)
@@ -139,6 +139,17 @@ def change_frame(points: np.ndarray, origin: np.ndarray, matrix: np.ndarray) -> 
         changed[i, 1] = yx * x + yy * y + yz * z
         changed[i, 2] = zx * x + zy * y + zz * z
     return changed
+
+
+@kernel
+def corners(points: np.ndarray) -> np.ndarray:
+    """(2, 3) the low and high corners of one or more points."""
+    left, front, bottom = right, back, top = points[0, 0], points[0, 1], points[0, 2]
+    for i in range(len(points)):
+        x, y, z = points[i, 0], points[i, 1], points[i, 2]
+        left, front, bottom = min(left, x), min(front, y), min(bottom, z)
+        right, back, top = max(right, x), max(back, y), max(top, z)
+    return np.array([[left, front, bottom], [right, back, top]], np.float64)
 
 
 @kernel

@@ -32,16 +32,16 @@ class Scene:
         """The part within (3,) `reach` of `centre` along each axis. Objects that lose their centre go."""
         kept = within(as_floats(self.points), centre - reach, centre + reach)
         part = replace(
-            self, points=self.points[kept], owners=None if self.owners is None else self.owners[kept]
+            self,
+            points=self.points.take(kept, axis=0),
+            owners=None if self.owners is None else self.owners[kept],
         )
         return part.with_boxes((np.abs(self.boxes.center - centre) <= reach).all(1))
 
-    def with_boxes(self, kept: np.ndarray) -> Self:
-        """Only the boxes of the mask. The points of the others become UNKNOWN."""
+    def with_boxes(self, kept: np.ndarray, rest: int = UNKNOWN) -> Self:
+        """Only the boxes of the mask. The points of the others become `rest`."""
         # The last two entries keep UNKNOWN and BACKGROUND, which index from the end.
-        numbers = np.append(np.where(kept, kept.cumsum() - 1, UNKNOWN), (UNKNOWN, BACKGROUND)).astype(
-            np.int16
-        )
+        numbers = np.append(np.where(kept, kept.cumsum() - 1, rest), (UNKNOWN, BACKGROUND)).astype(np.int16)
         return replace(
             self, boxes=self.boxes[kept], owners=None if self.owners is None else numbers[self.owners]
         )

@@ -2,15 +2,23 @@
 
 import numpy as np
 
+from fewbox import ops
+from fewbox.geometry.sampling import bounds, corners
+
 _STEP = 0.1
 _LOWEST_STOREY = 2.1
 _THICKEST_SLAB = 1.2  # from a ceiling up to the floor that lies on it
+_HIGHEST_BUILDING = 2000.0
 _LOWEST_CONTENT = 0.7  # a level surface with nothing this far above it is a ceiling
 
 
-def storey_cuts(points: np.ndarray, bottom: float, top: float) -> list[float]:
-    """The heights just under each upper floor, given (N, 3) evenly thinned points and their bounds."""
-    if top - bottom < _LOWEST_STOREY + _THICKEST_SLAB:
+def storey_cuts(points: np.ndarray) -> list[float]:
+    """The heights just under each floor of the (N, 3) points that lies over another."""
+    if not len(points) or np.ptp(corners(points)[:, 2]) < _LOWEST_STOREY + _THICKEST_SLAB:
+        return []
+    points = points.take(ops.voxel_sample(points, 2 * _STEP), axis=0)
+    (bottom,), (top,) = bounds(points[:, 2:], len(points) // 500)
+    if not _LOWEST_STOREY + _THICKEST_SLAB <= top - bottom <= _HIGHEST_BUILDING:
         return []
     steps = int((top - bottom) / _STEP) + 3
     counts = np.bincount(
@@ -33,10 +41,12 @@ def storey_cuts(points: np.ndarray, bottom: float, top: float) -> list[float]:
 
 
 def _carries_a_storey(points: np.ndarray, level: float, size: int) -> bool:
-    """Whether things stand over a surface of `size` points, and not just beside it, as by a ceiling."""
+    """Whether things stand over a surface of `size` points, unlike by a ceiling, and under it, unlike a terrace."""
     rise = points[:, 2] - level
     content = (rise > _LOWEST_CONTENT) & (rise < _LOWEST_STOREY)
     if content.sum() < size / 20:
         return False
     columns = np.floor(points[:, :2] - points[:, :2].min(0)).astype(np.int64) @ (1 << 20, 1)
-    return bool(np.isin(np.unique(columns[np.abs(rise) < _STEP]), columns[content]).mean() > 0.2)
+    surface = np.unique(columns[np.abs(rise) < _STEP])
+    over, under = (np.isin(surface, columns[part]).mean() for part in (content, rise < -_THICKEST_SLAB))
+    return bool(over > 0.2 and under > 0.5)

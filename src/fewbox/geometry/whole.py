@@ -1,12 +1,13 @@
-"""A scan as the papers' network takes it: whole, unturned, and as a fixed number of its points."""
+"""A room as the papers' networks take it: whole, and as no more than a fixed number of its points."""
 
 import numpy as np
 
-from fewbox.geometry.sampling import as_floats, bounds, sample
-from fewbox.geometry.tiles import Tile, prepare_points
+from fewbox.geometry.levels import VOXEL
+from fewbox.geometry.sampling import bounds, sample, thin_shuffled
 
 WIDEST_ROOM = 12.0  # metres at the model's scale; a wider scan is taken in parts
-FEWEST_POINTS = 32
+MOST_POINTS = 12_288
+_SURVEY_POINTS = 1024  # enough to find the floor by
 
 
 def is_room_sized(points: np.ndarray, scale: float = 1.0) -> bool:
@@ -14,13 +15,14 @@ def is_room_sized(points: np.ndarray, scale: float = 1.0) -> bool:
     return bool((high - low).max() * scale <= WIDEST_ROOM)
 
 
-def whole_scan(points: np.ndarray, count: int) -> list[Tile]:
-    """One tile of `count` random points, or none for a scan that is too wide or next to empty."""
-    if len(points) < FEWEST_POINTS or not is_room_sized(points):
-        return []
-    indices, origin = network_input(points, count, np.random.default_rng(0))
-    everywhere = np.array([[-np.inf] * 3, [np.inf] * 3])
-    return [Tile(as_floats(points).take(indices, axis=0).astype(np.float32), origin, 0.0, everywhere)]
+def prepare_points(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """What the compact network sees of (N, 3) upright points: `points[indices] - origin`."""
+    indices = thin_shuffled(points, VOXEL, MOST_POINTS)
+    if not len(indices):
+        return indices, np.zeros(3, np.float32)
+    few = points.take(indices[:_SURVEY_POINTS], axis=0)
+    low, high = bounds(few, len(few) // 100)
+    return indices, np.array([(low[0] + high[0]) / 2, (low[1] + high[1]) / 2, low[2]], np.float32)
 
 
 def network_input(

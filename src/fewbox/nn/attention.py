@@ -16,19 +16,20 @@ class CrossAttention(nn.Module):
         self.heads = heads
 
     def forward(self, features: Tensor, prototypes: Tensor, present: Tensor | None = None) -> Tensor:
-        """(B, N, width) features; (1 or B, K, prototype_width) prototypes, of which (B, K) are `present`."""
+        """(B, N, width) features; (1 or B, K, prototype_width) prototypes, and (B, N or 1, K) `present`."""
         key, value = self.key_value(prototypes).expand(len(features), -1, -1).chunk(2, -1)
         query, key, value = (
             part.unflatten(-1, (self.heads, -1)).transpose(1, 2)
             for part in (self.query(features), key, value)
         )
-        mask = None if present is None else present[:, None, None]
+        mask = None if present is None else present[:, None]
         return features + self.out(attend(query, key, value, mask).transpose(1, 2).flatten(2))
 
 
 def attend(query: Tensor, key: Tensor, value: Tensor, mask: Tensor | None = None) -> Tensor:
-    """PyTorch's fused attention, except in bfloat16 on a CPU, where it takes twice as long as its parts."""
-    if not (query.is_cpu and query.dtype == torch.bfloat16):
+    """PyTorch's fused attention, except where its parts are faster: in bfloat16 on a CPU, and on a GPU for
+    one scene, whose gradient it shares out by keys, of which there are few."""
+    if not (query.dtype == torch.bfloat16 and (query.is_cpu or len(query) == 1)):
         return scaled_dot_product_attention(query, key, value, mask)
     logits = query @ (key * query.shape[-1] ** -0.5).mT
     if mask is not None:

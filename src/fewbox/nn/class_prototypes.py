@@ -10,18 +10,19 @@ from torch.nn.functional import normalize
 from fewbox.nn.attention import CrossAttention
 from fewbox.nn.bank import PrototypeBank
 from fewbox.nn.layers import Dense
-from fewbox.nn.truth import Match
+from fewbox.nn.truth import Match, Truth
 
 EMBEDDING_WIDTH = 96
 MOMENTUM = 0.98  # low, since a rare class moves only in the batches that hold it
 MOST_SHOTS = 5
 SUPPORT_SHARE = 0.5  # of classes, whose prototype comes from a few boxes rather than from the bank
-PRESENT_SHARE = 0.85  # of a scene's own classes, that its episode offers
+PRESENT_SHARE = 0.85  # of objects, that are offered their own class
 
 
 class Episode(NamedTuple):
-    prototypes: Tensor  # (1 or B, C, EMBEDDING_WIDTH), unit length
-    offered: Tensor | None  # (B, C) bool: the classes that each scene chooses among; None is all
+    prototypes: Tensor  # (1, C, EMBEDDING_WIDTH), unit length
+    offered: Tensor | None = None  # (B, P, C) bool: the classes that each proposal chooses among; None is all
+    support: Tensor | None = None  # (B, P) bool: the proposals that their class's prototype was drawn from
 
 
 class ClassPrototypes(nn.Module):
@@ -50,14 +51,23 @@ class ClassPrototypes(nn.Module):
     def embed(self, features: Tensor) -> Tensor:
         return normalize(self.project(features).float(), dim=-1)
 
-    def episode(self, embeddings: Tensor, match: Match | None) -> Episode:
-        """The stored prototypes; in training, a random few-shot task for each scene of the batch."""
+    def episode(self, embeddings: Tensor, match: Match | None, truth: Truth | None) -> Episode:
+        """The stored prototypes; in training, a random few-shot task for each object of the batch."""
         stored = normalize(self.bank.prototypes, dim=-1)
-        if not self.training or match is None:
-            return Episode(stored[None], None)
-        objects, classes = _objects(embeddings, match, len(stored))
-        self.bank.update(objects.flatten(0, 1), classes.flatten(0, 1))
-        return Episode(_draw_prototypes(objects, classes, stored), _draw_ways(classes.any(1)))
+        if not self.training or match is None or truth is None:
+            return Episode(stored[None])
+        scenes, boxes = truth.classes.shape
+        row = match.box + boxes * torch.arange(scenes, device=stored.device)[:, None]  # (B, P) among objects
+        sums = embeddings.new_zeros(scenes * boxes, EMBEDDING_WIDTH)
+        sums = sums.index_add(0, row.flatten(), (embeddings * match.positive[..., None]).flatten(0, 1))
+        objects = normalize(sums, dim=-1)
+        classes = truth.classes.view(-1, 1) == torch.arange(len(stored), device=stored.device)
+        found = classes & (sums != 0).any(1, keepdim=True)
+        self.bank.update(objects, found)
+        support = _draw_support(found)
+        drawn = normalize((support.T.to(objects.dtype) @ objects).float(), dim=-1)
+        prototypes = torch.where(support.any(0)[:, None], drawn, stored)
+        return Episode(prototypes[None], _draw_ways(classes)[row], support.any(1)[row])
 
     def forward(self, embeddings: Tensor, episode: Episode) -> Tensor:
         """(B, P, C + 1) logits; the last is "none of these"."""
@@ -65,7 +75,7 @@ class ClassPrototypes(nn.Module):
             logits = (embeddings @ episode.prototypes.mT - self.threshold) * self.log_sharpness.exp()
             logits = logits + self.log_priors
         if episode.offered is not None:
-            logits = logits.masked_fill(~episode.offered[:, None], -1e4)
+            logits = logits.masked_fill(~episode.offered, -1e4)
         return nn.functional.pad(logits, (0, 1))
 
 
@@ -85,36 +95,17 @@ class PrototypeHeadModule(nn.Module):
         return self.attention(features, tokens, offered)
 
 
-def _objects(embeddings: Tensor, match: Match, class_count: int) -> tuple[Tensor, Tensor]:
-    """One embedding a labelled object, held by its first positive proposal.
-
-    Returns the (B, P, width) means over each object's positives, and (B, P, C) one-hot classes
-    that are all false for every other proposal.
-    """
-    same = (match.box[:, :, None] == match.box[:, None]) & match.positive[:, None]
-    first = match.positive & ~same.tril(-1).any(-1)
-    objects = normalize((same.to(embeddings.dtype) @ embeddings).float(), dim=-1)
-    one_hot = match.classes[..., None] == torch.arange(class_count, device=embeddings.device)
-    return objects, one_hot & first[..., None]
+def _draw_support(classes: Tensor) -> Tensor:
+    """Of (n, C) one-hot objects, the first few of some classes. Each such class keeps one to be asked about."""
+    count, device = classes.shape[1], classes.device
+    shots = torch.randint(1, MOST_SHOTS + 1, (count,), device=device).minimum(classes.sum(0) - 1)
+    shots *= torch.rand(count, device=device) < SUPPORT_SHARE
+    return classes & (classes.cumsum(0) <= shots)
 
 
-def _draw_prototypes(objects: Tensor, classes: Tensor, stored: Tensor) -> Tensor:
-    """(B, C, width). Even scenes take their support boxes from the odd ones, and the reverse."""
-    device = objects.device
-    halves = []
-    for half in (1, 0):
-        members = classes[half::2].flatten(0, 1)  # (n, C)
-        shots = torch.randint(1, MOST_SHOTS + 1, (len(stored),), device=device)
-        shots *= torch.rand(len(stored), device=device) < SUPPORT_SHARE
-        support = members & (members.cumsum(0) <= shots)
-        drawn = normalize((support.T.to(objects.dtype) @ objects[half::2].flatten(0, 1)).float(), dim=-1)
-        halves.append(torch.where(support.any(0)[:, None], drawn, stored))
-    return torch.stack(halves).repeat((len(objects) + 1) // 2, 1, 1)[: len(objects)]
-
-
-def _draw_ways(present: Tensor) -> Tensor:
-    """Which (B, C) classes each scene is offered: most of its own, and from hardly any to all of the rest."""
-    scenes, count = present.shape
-    share = (count ** (1.3 * torch.rand(scenes, 1, device=present.device) - 1)).clamp(max=1)
-    chance = torch.where(present, share.clamp(min=PRESENT_SHARE), share)
+def _draw_ways(own: Tensor) -> Tensor:
+    """Which (n, C) classes each object is offered: mostly its own, and from hardly any to all of the rest."""
+    objects, count = own.shape
+    share = (count ** (1.3 * torch.rand(objects, 1, device=own.device) - 1)).clamp(max=1)
+    chance = torch.where(own, share.clamp(min=PRESENT_SHARE), share)
     return torch.rand_like(chance) < chance

@@ -15,7 +15,7 @@ from fewbox.nn.voting import Proposals
 OBJECT_POINTS = 256
 OBJECT_REACH = 0.5  # metres
 BALL_RADIUS, BALL_COUNT = 0.2, 64  # the input points that a seed stands for: PointNet++'s first grouping
-DECODED_PROPOSALS = 4  # of a scene, in one step
+DECODED_PROPOSALS = 4  # of a room, in one step
 MOMENTUM = 0.99  # a novel class moves only in the few batches that hold it
 KL_WEIGHT = 0.1  # on the mean over latents and their dimensions
 CHAMFER_WEIGHT = 2.0  # on square metres
@@ -72,7 +72,8 @@ def _losses(
     """On positive proposals only: the background has no class and would swamp the objects."""
     own = ops.gather(bank.expand(len(match.classes), -1, -1).contiguous(), match.classes.clamp(min=0))
     kl = weighted_mean(divergence(latents, own), match.positive & (match.classes >= 0)) / bank.shape[-1]
-    chosen = (torch.rand_like(match.distance) + match.positive).topk(DECODED_PROPOSALS).indices
+    count = min(DECODED_PROPOSALS * seeds.rooms, match.positive.shape[1])
+    chosen = (torch.rand_like(match.distance) + match.positive).topk(count).indices
     decoded = vae.decoder(ops.gather(latents.sample, chosen))
     with torch.autocast(decoded.device.type, enabled=False):
         members = proposals.members.gather(1, chosen[..., None].expand(-1, -1, proposals.members.shape[-1]))

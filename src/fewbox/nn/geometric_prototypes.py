@@ -9,8 +9,7 @@ from fewbox.nn.attention import CrossAttention
 from fewbox.nn.bank import PrototypeBank
 from fewbox.nn.refining import Refined, Seeds
 
-# Seeds are in farthest-point order, so the first ones are an even sample, and enough to move the bank.
-SEEDS_PER_UPDATE = 256
+BANK_STRIDE = 4  # one seed in so many is enough to move the bank
 SOFT_TEMPERATURE = 0.1  # on cosines
 SEEDS_PER_CLASS = 10  # of one scene, under the capped rule
 CAPPED_ROUNDS = 6
@@ -49,8 +48,8 @@ class GeometricPrototypes(nn.Module):
             weights = assign_capped((sample @ prototypes.T).float(), members, foreground.sum(1))
             self.bank.update(sample.flatten(0, 1), weights.flatten(0, 1))
             return
-        sample = normalize(features[:, :SEEDS_PER_UPDATE].flatten(0, 1), dim=-1)
-        members = seeds.owners[:, :SEEDS_PER_UPDATE].flatten() >= 0
+        sample = normalize(features[:, ::BANK_STRIDE].flatten(0, 1), dim=-1)
+        members = seeds.owners[:, ::BANK_STRIDE].flatten() >= 0
         assign = assign_soft if self.assignment == "soft" else assign_hard
         self.bank.update(sample, assign(sample @ prototypes.T, members))
 

@@ -6,13 +6,13 @@ from torch import Tensor, nn
 from fewbox import ops
 from fewbox.nn.attention import CrossAttention
 from fewbox.nn.bank import PrototypeBank
-from fewbox.nn.geometric_prototypes import SEEDS_PER_UPDATE, assign_hard
+from fewbox.nn.geometric_prototypes import BANK_STRIDE, assign_hard
 from fewbox.nn.refining import Refined, Seeds
 from fewbox.nn.vae import PLANE_SIDE, Mean, PrototypicalVae, divergence
 
 PATCH_POINTS = 49
 PATCH_RADIUS = PLANE_SIDE / 2
-DECODED_SEEDS = 32  # of a scene, in one step
+DECODED_SEEDS = 32  # of a room, in one step
 KL_WEIGHT = 0.1  # on the mean over latents and their dimensions
 CHAMFER_WEIGHT = 20.0  # on square metres
 
@@ -51,15 +51,17 @@ class GeometricVae(nn.Module):
         return 2 * products - prototypes.square().sum(-1) - means.square().sum(-1, keepdim=True)
 
     def _move_bank(self, means: Tensor) -> None:
-        sample = means[:, :SEEDS_PER_UPDATE].flatten(0, 1)
+        sample = means[:, ::BANK_STRIDE].flatten(0, 1)
         everyone = torch.ones_like(sample[:, 0], dtype=torch.bool)
         self.bank.update(sample, assign_hard(self._closeness(sample), everyone))
 
     def _scene_chamfer(self, samples: Tensor, seeds: Seeds) -> Tensor:
         """Between the patches of some random seeds, taken together, and the input points around them."""
-        chosen = torch.rand(samples.shape[:2], device=samples.device).topk(DECODED_SEEDS).indices
+        each = min(DECODED_SEEDS, samples.shape[1])
+        chosen = torch.rand(samples.shape[:2], device=samples.device).topk(each * seeds.rooms).indices
         centres = ops.gather(seeds.positions, chosen)
         patches = centres[:, :, None] + self.vae.decoder(ops.gather(samples, chosen))
         with torch.autocast(samples.device.type, enabled=False):
             around = ops.ball_query(seeds.points, centres, PATCH_RADIUS, PATCH_POINTS)
-            return ops.chamfer(patches.flatten(1, 2), ops.gather(seeds.points, around.flatten(1))).mean()
+            clouds = patches, ops.gather(seeds.points, around)
+            return ops.chamfer(*(cloud.reshape(-1, each * PATCH_POINTS, 3) for cloud in clouds)).mean()

@@ -62,6 +62,6 @@ class Pool(nn.Module):
         with torch.autocast(features.device.type, enabled=False):
             values = values.float().addmm_(points.flatten(0, 1), self.position, alpha=1 / self.radius)
             pooled = ops.gather_max(values.view(*points.shape[:2], -1), neighbours)
-            return pooled.baddbmm_(
-                centres, self.position.expand(len(centres), -1, -1), alpha=-1 / self.radius
-            )
+            return torch.addmm(
+                pooled.flatten(0, 1), centres.flatten(0, 1), self.position, alpha=-1 / self.radius
+            ).view_as(pooled)

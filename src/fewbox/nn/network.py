@@ -12,6 +12,8 @@ from fewbox.nn.class_prototypes import ClassPrototypes, Episode, PrototypeHeadMo
 from fewbox.nn.class_vae import EmbeddingVae
 from fewbox.nn.compact import CompactBackbone
 from fewbox.nn.guesses import Guesses, pool_proposals
+from fewbox.nn.mask_head import MaskHead
+from fewbox.nn.neighbourhoods import Neighbourhoods
 from fewbox.nn.pointnet2 import PointNet2
 from fewbox.nn.published import POSITIVE_WITHIN, BinGuesses, BinHead, PublishedVoting, suppress
 from fewbox.nn.refiners import proposal_refiner, seed_refiner
@@ -32,6 +34,7 @@ class Prediction(NamedTuple):
     class_logits: Tensor  # (B, P, C + 1); the last is "none of these", which a linear classifier never says
     match: Match | None  # where the truth was given
     losses: dict[str, Tensor]  # the refiners' own, already weighted
+    seed_features: Tensor | None = None  # (B, S, width), for the masks
 
 
 class Network(nn.Module):
@@ -44,24 +47,39 @@ class Network(nn.Module):
         # P-VAE's voting has one hidden layer.
         depth = 1 if settings.proposal_refiner in ("ae", "vae") else 2
         self.voting: Any = (
-            PublishedVoting(self.backbone.width, depth) if published else Voting(self.backbone.width)
+            PublishedVoting(self.backbone.width, depth)
+            if published
+            else Voting(self.backbone.width, settings.by_voxels)
         )
         width = self.voting.width
         by_prototypes = settings.classifier == "prototype"
         self.classifier: Any = (ClassPrototypes if by_prototypes else nn.Linear)(width, class_count)
         self.proposal_refiner = proposal_refiner(settings, width, class_count)
-        self.head: Any = BinHead(width, class_count, settings.oriented) if published else BoxHead(width)
+        self.head: Any = (
+            BinHead(width, class_count, settings.oriented)
+            if published
+            else BoxHead(width, settings.by_voxels)
+        )
+        self.masks = MaskHead(self.backbone.width) if settings.by_voxels else None
 
-    def forward(self, points: Tensor, truth: Truth | None = None) -> Prediction:
-        """(B, N, 3) float32 points in the model's frame. In training, `truth` feeds the prototypes."""
-        seed_index, seeds, features = self.find_seeds(points, truth)
+    def forward(
+        self, points: Tensor, truth: Truth | None = None, near: Neighbourhoods | None = None
+    ) -> Prediction:
+        """(B, N, 3) float32 points in the model's frame. In training, `truth` feeds the prototypes.
+
+        A network that goes by voxels takes one scene, of any size, with its `voxel_neighbourhoods`.
+        """
+        seed_index, seeds, features = self.find_seeds(points, truth, near)
         proposals, seed_losses = self.propose(seeds, features)
         prediction = self.predict(seed_index, seeds, proposals)
-        return prediction._replace(losses=seed_losses | prediction.losses)
+        return prediction._replace(losses=seed_losses | prediction.losses, seed_features=features)
 
-    def find_seeds(self, points: Tensor, truth: Truth | None = None) -> tuple[Tensor, Seeds, Tensor]:
+    def find_seeds(
+        self, points: Tensor, truth: Truth | None = None, near: Neighbourhoods | None = None
+    ) -> tuple[Tensor, Seeds, Tensor]:
         """The seeds' (B, S) indices among the points, the seeds, and their (B, S, width) features."""
-        index, features = self.backbone(self.backbone.neighbourhoods(points))
+        assert (near is not None) == self.settings.by_voxels, "the batch was made for another kind of network"
+        index, features = self.backbone(near or self.backbone.neighbourhoods(points))
         owners = None if truth is None else truth.owners.gather(1, index).long()
         return index, Seeds(points, ops.gather(points, index), truth, owners), features
 
@@ -70,6 +88,8 @@ class Network(nn.Module):
         refined = Refined(features, {}) if self.seed_refiner is None else self.seed_refiner(features, seeds)
         if self.settings.head == "published" and self.settings.seed_refiner in ("proto", "learned"):
             return self.voting(seeds.positions, refined.features, features), refined.losses
+        if self.settings.by_voxels and seeds.owners is not None:
+            return self.voting(seeds.positions, refined.features, seeds.owners >= 0), refined.losses
         return self.voting(seeds.positions, refined.features), refined.losses
 
     def predict(self, seed_index: Tensor, seeds: Seeds, proposals: Proposals) -> Prediction:
@@ -78,7 +98,7 @@ class Network(nn.Module):
         refined = Refined(proposals.features, {})
         if isinstance(self.classifier, ClassPrototypes):
             embeddings = self.classifier.embed(proposals.features)
-            episode = self.classifier.episode(embeddings, match)
+            episode = self.classifier.episode(embeddings, match, seeds.truth)
             if isinstance(self.proposal_refiner, PrototypeHeadModule):
                 refined = Refined(self.proposal_refiner(proposals.features, episode), {})
             elif isinstance(self.proposal_refiner, EmbeddingVae):
@@ -91,7 +111,7 @@ class Network(nn.Module):
             if self.proposal_refiner is not None:
                 refined = self.proposal_refiner(proposals.features, seeds, proposals, match)
             embeddings = hidden = self.head.hidden(refined.features)
-            episode = Episode(self.classifier.weight[None], None)
+            episode = Episode(self.classifier.weight[None])
             logits = nn.functional.pad(self.classifier(hidden).float(), (0, 1), value=NEVER)
         boxes = self.head.guess(hidden, proposals.centres)
         return Prediction(seed_index, proposals, boxes, embeddings, episode, logits, match, refined.losses)
@@ -104,7 +124,7 @@ class Network(nn.Module):
 
     @torch.inference_mode()
     def guess(self, points: Tensor, extent: str = "whole") -> list[Guesses]:
-        """What each of the (B, N, 3) scenes holds."""
+        """What each of the (B, N, 3) scenes holds, for a network that takes a fixed number of points."""
         return self.read(points, self(points), extent)
 
     def read(self, points: Tensor, prediction: Prediction, extent: str) -> list[Guesses]:
@@ -119,7 +139,7 @@ class Network(nn.Module):
             )
             return [suppress(*scene) for scene in zip(*(part.cpu().numpy() for part in parts), strict=True)]
         assert isinstance(boxes, BoxGuesses)
-        codes, quality = (part[:, :, EXTENTS.index(extent)].cpu() for part in boxes)
+        codes, quality = (part[:, :, EXTENTS.index(extent)].cpu() for part in boxes[:2])
         found = [pool_proposals(*scene) for scene in zip(codes, quality, logits, strict=True)]
         if not self.settings.oriented:
             for guesses in found:

@@ -9,6 +9,7 @@ from fewbox.nn.attention import CrossAttention
 from fewbox.nn.truth import Truth
 
 DROPOUT = 0.1
+SEEDS_PER_ROOM = 1024
 
 
 class Seeds(NamedTuple):
@@ -16,6 +17,11 @@ class Seeds(NamedTuple):
     positions: Tensor  # (B, S, 3)
     truth: Truth | None
     owners: Tensor | None  # (B, S) int64, as Truth.owners, where the truth is given
+
+    @property
+    def rooms(self) -> int:
+        """How many rooms' worth of seeds a row of the batch holds."""
+        return max(1, self.positions.shape[1] // SEEDS_PER_ROOM)
 
 
 class Refined(NamedTuple):

@@ -28,7 +28,7 @@ class NetworkSettings:
     classifier: Literal["prototype", "linear"] = "prototype"
     ways: int = 4  # classes in one of those episodes
     shots: int = 5  # support boxes for each
-    # The input is this many random points of the whole scan, as published. None: it is thinned and tiled.
+    # The input is this many random points of the whole scan, as published. None: it is voxel-sampled.
     points: int | None = None
     # For the comparison methods alone: what makes the proposals, and what is added for novel classes.
     detector: Literal["votenet", "groupfree", "3detr"] = "votenet"
@@ -37,6 +37,16 @@ class NetworkSettings:
     @property
     def is_comparison(self) -> bool:
         return (self.detector, self.adaptation) != ("votenet", "none")
+
+    @property
+    def by_voxels(self) -> bool:
+        """Whether it takes any number of points, as the bundled model does, or a fixed number, as published."""
+        return (self.backbone, self.classifier, self.oriented, self.points) == (
+            "compact",
+            "prototype",
+            True,
+            None,
+        )
 
     def __post_init__(self) -> None:
         for field in fields(self):

@@ -39,9 +39,12 @@ def match_proposals(centres: Tensor, truth: Truth) -> Match:
     return Match(box, distance, distance < reach.gather(1, box), truth.classes.gather(1, box))
 
 
+def in_box_frame(points: Tensor, boxes: Tensor) -> Tensor:
+    """(..., 3) points along the axes of (..., 7) boxes, from their centres. The two broadcast."""
+    (x, y, z), yaws = (points - boxes[..., :3]).unbind(-1), boxes[..., 6]
+    return torch.stack([yaws.cos() * x + yaws.sin() * y, yaws.cos() * y - yaws.sin() * x, z], -1)
+
+
 def inside_boxes(points: Tensor, boxes: Tensor, margin: float = 0.0) -> Tensor:
     """Whether (..., 3) points lie in (..., 7) boxes grown by `margin`. The two broadcast."""
-    centres, sizes, yaws = boxes.split([3, 3, 1], -1)
-    x, y, z = (points - centres).split(1, -1)
-    local = torch.cat([yaws.cos() * x + yaws.sin() * y, yaws.cos() * y - yaws.sin() * x, z], -1)
-    return (local.abs() <= sizes / 2 + margin).all(-1)
+    return (in_box_frame(points, boxes).abs() <= boxes[..., 3:6] / 2 + margin).all(-1)

@@ -8,9 +8,14 @@ from torch import Tensor, nn
 from fewbox import ops
 from fewbox.nn.layers import Dense, Pool, mlp
 
-PROPOSALS = 128
 GROUP_RADIUS, GROUP_COUNT = 0.25, 32
-# Proposals come from the votes likeliest to be on an object: at least, and at most, this many.
+# With any number of seeds, the likely votes of each voxel make one proposal.
+VOTE_VOXEL = 0.16
+POSSIBLE_LOGIT = -3.0  # a chance of one in twenty
+FEWEST_VOTERS = 4
+SEEDS_PER_PROPOSAL = 12  # in training, where a random choice bounds the cost
+# With a fixed number, the proposals come from the likeliest votes: at least, and at most, this many.
+PROPOSALS = 128
 FEWEST_VOTES, MOST_VOTES = 160, 640
 LIKELY_LOGIT = -2.2  # a chance of one in ten
 OUT_OF_REACH = 100.0  # metres
@@ -29,8 +34,9 @@ class Proposals(NamedTuple):
 class Voting(nn.Module):
     width = 160
 
-    def __init__(self, seed_width: int) -> None:
+    def __init__(self, seed_width: int, by_voxels: bool = False) -> None:
         super().__init__()
+        self.by_voxels = by_voxels
         self.hidden = mlp(seed_width, seed_width)
         self.vote = nn.Linear(seed_width, 4)
         self.describe = Dense(seed_width + 3, seed_width)
@@ -38,22 +44,49 @@ class Voting(nn.Module):
         self.pool = Pool(seed_width, self.width, radius=0.5, axes=6)
         self.mix = mlp(self.width, self.width, self.width)
 
-    def forward(self, seeds: Tensor, features: Tensor) -> Proposals:
-        """From (B, S, 3) seeds and their (B, S, seed_width) features."""
+    def forward(self, seeds: Tensor, features: Tensor, on_objects: Tensor | None = None) -> Proposals:
+        """From (B, S, 3) seeds and their (B, S, seed_width) features. Seeds known to be `on_objects` vote."""
         hidden = self.hidden(features)
         offsets, foreground = self.vote(hidden).float().split([3, 1], -1)
         votes, foreground = seeds + offsets, foreground[..., 0]
-        leaders, members, centres = group_votes(votes, foreground)
-        described = self.describe(torch.cat([hidden + features, offsets.detach().to(hidden.dtype)], -1))
-        places = torch.cat([seeds, votes.detach()], -1)
-        pooled = self.pool(described, places, centres.repeat(1, 1, 2), members)
+        described = torch.cat([hidden + features, offsets.detach().to(hidden.dtype)], -1)
+        # A diverged run must reach the check on its loss.
+        places = torch.cat([seeds, votes.detach().nan_to_num(0, 0, 0)], -1)
+        if self.by_voxels:
+            voters = _voters(foreground[0], on_objects)
+            described, places = described.index_select(1, voters), places.index_select(1, voters)
+            most = max(PROPOSALS, seeds.shape[1] // SEEDS_PER_PROPOSAL) if self.training else None
+            leaders, members = group_by_voxel(places[..., 3:], most)
+        else:
+            leaders, members = group_farthest(places[..., 3:], foreground)
+        distinct = members != members[..., :1]
+        distinct[..., 0] = True
+        agreed = ops.gather(places[..., 3:], members) * distinct[..., None]
+        centres = agreed.sum(2) / distinct.sum(2, keepdim=True)
+        pooled = self.pool(self.describe(described), places, centres.repeat(1, 1, 2), members)
+        if self.by_voxels:
+            leaders, members = voters[leaders], voters[members]
         return Proposals(votes, foreground, leaders, members, centres, self.mix(pooled))
 
 
 @torch.no_grad()
-def group_votes(votes: Tensor, foreground: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-    """The leaders, members and centres of `Proposals`."""
-    votes = votes.nan_to_num(0, 0, 0)  # a diverged run must reach the check on its loss
+def _voters(foreground: Tensor, on_objects: Tensor | None) -> Tensor:
+    """The indices of those of one scene's seeds that may lie on an object. There are always some."""
+    possible = foreground > POSSIBLE_LOGIT
+    possible[foreground.topk(min(FEWEST_VOTERS, len(foreground))).indices] = True
+    return (possible if on_objects is None else possible | on_objects[0]).nonzero()[:, 0]
+
+
+@torch.no_grad()
+def group_by_voxel(votes: Tensor, most: int | None) -> tuple[Tensor, Tensor]:
+    """The leaders and members of `Proposals`, among (1, n, 3) votes."""
+    leaders = ops.voxel_sample(votes[0], VOTE_VOXEL)[None, :most]
+    return leaders, ops.ball_query(votes, ops.gather(votes, leaders), GROUP_RADIUS, GROUP_COUNT)
+
+
+@torch.no_grad()
+def group_farthest(votes: Tensor, foreground: Tensor) -> tuple[Tensor, Tensor]:
+    """The leaders and members of `Proposals`, among (B, S, 3) votes."""
     logits, best = foreground.topk(MOST_VOTES)
     likely = logits > LIKELY_LOGIT
     likely[:, :FEWEST_VOTES] = True
@@ -63,8 +96,4 @@ def group_votes(votes: Tensor, foreground: Tensor) -> tuple[Tensor, Tensor, Tens
     # Grouping in the seeds' own order spreads a proposal's members evenly over its object.
     eligible = torch.zeros_like(foreground, dtype=torch.bool).scatter_(1, candidates, True)
     reachable = torch.where(eligible[..., None], votes, OUT_OF_REACH)
-    members = ops.ball_query(reachable, ops.gather(votes, leaders), GROUP_RADIUS, GROUP_COUNT)
-    distinct = members != members[..., :1]
-    distinct[..., 0] = True
-    centres = (ops.gather(votes, members) * distinct[..., None]).sum(2) / distinct.sum(2, keepdim=True)
-    return leaders, members, centres
+    return leaders, ops.ball_query(reachable, ops.gather(votes, leaders), GROUP_RADIUS, GROUP_COUNT)

@@ -1,7 +1,7 @@
 """Point operations on batched, channels-last tensors, with int64 indices.
 
 A plain PyTorch twin defines each, and runs on any device. CPUs have numba kernels; for CUDA devices, `gpu/`
-has Triton kernels of all but the overlaps of boxes.
+has Triton kernels of all but the overlaps of boxes and voxel sampling.
 """
 
 from importlib import import_module
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from fewbox.ops.rows import gather
     from fewbox.ops.sampling import farthest_point_sample
     from fewbox.ops.shape import local_shape
+    from fewbox.ops.voxels import voxel_sample
 
 __all__ = [
     "ball_query",
@@ -32,6 +33,7 @@ __all__ = [
     "nms",
     "plain_twins",
     "three_nearest",
+    "voxel_sample",
 ]
 
 # Imported on first use, so that `jit` and the kernels on plain arrays do not wait for torch.
@@ -48,6 +50,7 @@ _HOMES = {
     "nms": "overlap",
     "plain_twins": "dispatch",
     "three_nearest": "neighbours",
+    "voxel_sample": "voxels",
 }
 
 

@@ -7,32 +7,38 @@ import numpy as np
 
 from fewbox.geometry.boxes import Boxes, yaw_rotation
 from fewbox.geometry.sampling import change_frame
-from fewbox.geometry.scene import BACKGROUND, Scene
+from fewbox.geometry.scene import Scene
 from fewbox.ops.footprint import over_footprint
 from fewbox.ops.jit import kernel
+from fewbox.teaching.backdrops import ON_THE_FLOOR, Backdrop
 from fewbox.teaching.course import Example
+from fewbox.teaching.lidar import resampled
 
 ATTEMPTS = 12
-ON_THE_FLOOR = 0.15  # lengths here are at the model's scale
 MOST_INTRUDERS = 12  # points of the scene that may lie inside a new object
 FEWEST_SEEN, LEAST_SEEN_SHARE = 20, 0.12  # below either, an object is too hidden to ask for
-RAY_WIDTH = 0.05  # at the distance of the middle of the scene
+FEWEST_SEEN_OUTDOORS = 5
+RAY_WIDTH = 0.05  # at the model's scale, at the distance of the middle of the scene
 DEPTH_SLACK = 0.2
 
 
 def compose(
-    backdrop: Scene, examples: Sequence[Example], scale: float, reshape: float, rng: np.random.Generator
+    where: Backdrop, examples: Sequence[Example], scale: float, reshape: float, rng: np.random.Generator
 ) -> Scene:
     """`reshape` is the largest factor on a side. An example that finds no room is left out."""
+    backdrop, ground, lidar = where
     assert backdrop.owners is not None
     points, owners, boxes = backdrop.points, backdrop.owners, backdrop.boxes
-    ground = points[(owners == BACKGROUND) & (np.abs(points[:, 2]) < ON_THE_FLOOR)]
     for example in examples:
         factors = scale * _reshaping(example.size, reshape, rng)
-        place = _find_place(points, ground, boxes, example, factors, backdrop.viewpoint, rng)
+        place = _find_place(
+            points, ground, boxes[:0] if lidar else boxes, example, factors, backdrop.viewpoint, rng
+        )
         if place is not None:
             foot, yaw = place
             shown = change_frame(example.points, np.zeros(3), yaw_rotation(yaw) * factors) + np.float32(foot)
+            if lidar and backdrop.viewpoint is not None:
+                shown = resampled(shown, backdrop.viewpoint, lidar)
             size = example.size * np.abs(factors)
             covered = _in_box(points, foot - (0, 0, 0.05), size * (0.95, 0.95, 1), yaw)
             points = np.concatenate([points[~covered], shown])
@@ -40,12 +46,15 @@ def compose(
             box = Boxes.from_rows([*(foot + (0, 0, size[2] / 2)), *size, yaw], [example.label])  # noqa: RUF005
             boxes = Boxes.join([boxes, box])
     before = np.bincount(owners[owners >= 0], minlength=len(boxes))
-    if backdrop.viewpoint is not None:
-        seen = _in_sight(points, owners, backdrop.viewpoint.astype(np.float64), len(backdrop.boxes))
+    if backdrop.viewpoint is not None and len(points):
+        ray = np.radians((lidar and lidar.beam_step) or 0.35)
+        seen = _in_sight(points, owners, backdrop.viewpoint.astype(np.float64), len(backdrop.boxes), ray)
         points, owners = points[seen], owners[seen]
     after = np.bincount(owners[owners >= 0], minlength=len(boxes))
     scene = replace(backdrop, points=points, owners=owners, boxes=boxes)
-    return scene.with_boxes((after >= FEWEST_SEEN) & (after >= LEAST_SEEN_SHARE * before))
+    return scene.with_boxes(
+        (after >= (FEWEST_SEEN_OUTDOORS if lidar else FEWEST_SEEN)) & (after >= LEAST_SEEN_SHARE * before)
+    )
 
 
 def _reshaping(size: np.ndarray, most: float, rng: np.random.Generator) -> np.ndarray:
@@ -102,13 +111,15 @@ def _in_box(points: np.ndarray, foot: np.ndarray, size: np.ndarray, yaw: float) 
 
 
 @kernel
-def _in_sight(points: np.ndarray, owners: np.ndarray, viewpoint: np.ndarray, first_pasted: int) -> np.ndarray:
+def _in_sight(
+    points: np.ndarray, owners: np.ndarray, viewpoint: np.ndarray, first_pasted: int, finest: float
+) -> np.ndarray:
     """(N,) bool: not behind a pasted object nor, if pasted itself, behind anything."""
     distances = np.empty(len(points))
     for i in range(len(points)):
         x, y, z = points[i, 0] - viewpoint[0], points[i, 1] - viewpoint[1], points[i, 2] - viewpoint[2]
         distances[i] = np.sqrt(x * x + y * y + z * z) + 1e-6
-    step = max(RAY_WIDTH * len(points) / distances.sum(), 0.006)  # radians
+    step = max(RAY_WIDTH * len(points) / distances.sum(), finest)  # radians
     columns = int(2 * np.pi / step) + 1
     nearest = np.full((2, columns * (int(2 / step) + 1)), np.inf, np.float32)  # of anything; of pasted things
     rays = np.empty(len(points), np.int64)

@@ -14,10 +14,12 @@ from fewbox.geometry.scene import Scene
 from fewbox.io.folder import ScanFile, list_scans_to_learn_from
 from fewbox.io.labels import Labels, Spellings
 from fewbox.progress import Progress
+from fewbox.simulate import SimulationSettings
+from fewbox.teaching.lidar import outdoor_lidar
 from fewbox.teaching.loose import read_loose_objects
 from fewbox.thresholds import FEWEST_POINTS
 
-SHORTEST, LONGEST = 0.004, 30.0  # metres; an object outside these is a slip in the units
+SHORTEST, LONGEST = 0.004, 120.0  # metres; an object outside these is a slip in the units
 DETAIL = 100  # an example keeps about this many points along its longest side
 ALONE = 0.9  # a scan with this share of its points in one box shows no surroundings
 
@@ -41,6 +43,7 @@ class LabelledScan:
     scene: Scene  # its owners go by the boxes alone
     negatives: Boxes
     complete: bool
+    lidar: SimulationSettings | None  # the simulator's that is most like its sensor; None indoors
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,8 +79,9 @@ def _add_scan(course: Course, file: ScanFile, labels: Labels, up: str, units: st
     alone = len(boxes) == 1 and boxes.contains(sample(points, 1000), 0.02 * boxes.size.max()).mean() >= ALONE
     course.examples.extend(_cut_examples(scene, None if alone else len(course.scans)))
     if len(points) and not alone:
+        lidar = outdoor_lidar(points, frame.points_to_model(np.zeros((1, 3)))[0])
         course.scans.append(
-            LabelledScan(scene, frame.boxes_to_model(labels.negatives), bool(labels.complete))
+            LabelledScan(scene, frame.boxes_to_model(labels.negatives), bool(labels.complete), lidar)
         )
 
 
@@ -107,6 +111,6 @@ def _cut_examples(scene: Scene, scan: int | None) -> list[Example]:
 
 
 def _floor_near(scene: Scene, center: np.ndarray, size: np.ndarray) -> float:
-    points = sample(scene.points, 50_000)
-    near = points[within(points, center - 3 * size.max(), center + 3 * size.max())]
+    points, reach = sample(scene.points, 50_000), np.array([1.5, 1.5, 3]) * size.max()
+    near = points[within(points, center - reach, center + reach)]
     return float(bounds(near, len(near) // 50)[0][2]) if len(near) else float(center[2])

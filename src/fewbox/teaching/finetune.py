@@ -10,7 +10,7 @@ import torch
 from fewbox.geometry.scene import Scene
 from fewbox.lesson import Lesson
 from fewbox.ops.threads import in_parallel
-from fewbox.teaching.backdrops import backdrop
+from fewbox.teaching.backdrops import Backdrop, backdrop
 from fewbox.teaching.compose import compose
 from fewbox.teaching.course import Example
 from fewbox.teaching.numbering import Numbering, class_numbering
@@ -23,10 +23,13 @@ from fewbox.training.batches import Batch, Sample, collate
 from fewbox.training.loop import Run, Stage, train
 from fewbox.training.losses import DetectionObjective
 from fewbox.training.optimisers import adamw
+from fewbox.training.windows import window
 
-BACKDROPS = 160
+BACKDROPS, OUTDOOR_BACKDROPS = 160, 40  # an outdoor one takes longer to make, and holds many windows
+OUTDOOR_REACH = 7.0
+SEEDS = 1100  # of a window
 NEW_HEAD_RATE = 3e-3
-VIEW = Augmentation(zoom=1.12, scaled_zoom=1.25, lost_floor=0.1)
+VIEW = Augmentation(zoom=1.12, scaled_zoom=1.2, lost_floor=0.1)
 
 
 def fine_tune(
@@ -34,10 +37,13 @@ def fine_tune(
 ) -> None:
     """Train the new lesson's network in place. Unless its head is new, prototypes and norms stay fixed."""
     anew = not can_take_prototypes(parent)
+    numbering = class_numbering(lesson, parent, topic, recipe.kinship)
+    if lesson.network.masks is not None:  # boxes do not say which points are their objects'
+        lesson.network.masks.requires_grad_(anew)
     stage = Stage(
         f"Teaching {', '.join(topic.classes)}",
         DetectionObjective(lesson.network),
-        _Batches(topic, own, class_numbering(lesson, parent, topic, recipe.kinship), recipe, run.seed, {}),
+        _Batches(topic, own, numbering, recipe, run.seed, lesson.network.settings.by_voxels, {}),
         recipe.steps,
         partial(adamw, rate=NEW_HEAD_RATE if anew else recipe.rate, decay=0.0),
         frozen=() if anew else (lesson.network,),
@@ -61,26 +67,38 @@ class _Batches:
     numbering: Numbering
     recipe: Recipe
     seed: int
-    backdrops: dict[int, Scene]
+    by_voxels: bool
+    backdrops: dict[int, Backdrop]
 
     def __call__(self, number: int) -> Batch:
         def sample(slot: int) -> Sample:
             rng = np.random.default_rng([self.seed, number, slot + 1])
             is_own = self.own and slot < self.recipe.own_scenes
-            return augment(
-                self.own[int(rng.integers(len(self.own)))]() if is_own else self._composed(rng), rng, VIEW
-            )
+            scene, centre = self._own(rng) if is_own else self._composed(rng)
+            if not self.by_voxels:
+                return augment(scene, rng, VIEW)
+            return window(scene, rng, VIEW, self.topic.band, centre, SEEDS)
 
         samples = in_parallel(sample, self.recipe.own_scenes + self.recipe.composed_scenes)
         return collate(samples, self.numbering.draw(np.random.default_rng([self.seed, number])))
 
-    def _composed(self, rng: np.random.Generator) -> Scene:
-        number = self.seed * BACKDROPS + int(rng.integers(BACKDROPS))
+    def _own(self, rng: np.random.Generator) -> tuple[Scene, np.ndarray | None]:
+        return self.own[int(rng.integers(len(self.own)))](), None
+
+    def _composed(self, rng: np.random.Generator) -> tuple[Scene, np.ndarray | None]:
+        """Also gives the middle of the examples, where the scene is too wide for one window."""
+        most = BACKDROPS if self.topic.lidar is None else OUTDOOR_BACKDROPS
+        number = self.seed * most + int(rng.integers(most))
         if number not in self.backdrops:
-            self.backdrops[number] = backdrop(number, self.topic.scale)
+            self.backdrops[number] = backdrop(number, self.topic)
+        where, centre = self.backdrops[number], None
+        if self.topic.lidar is not None and len(where.ground):
+            objects = where.scene.boxes.center
+            centre = rng.choice(objects if len(objects) and rng.random() < 0.5 else where.ground)
+            where = where.around(centre, OUTDOOR_REACH)
         count = int(np.ceil(rng.random() * self.recipe.most_pasted)) if self.topic.examples else 0
         examples = [self._draw(rng) for _ in range(count)]
-        return compose(self.backdrops[number], examples, self.topic.scale, self.recipe.reshape, rng)
+        return compose(where, examples, self.topic.scale, self.recipe.reshape, rng), centre
 
     def _draw(self, rng: np.random.Generator) -> Example:
         """Each class as often as the others, however many examples it has."""

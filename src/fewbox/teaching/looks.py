@@ -1,7 +1,6 @@
-"""What a network makes of the examples, before it is taught."""
+"""What a network makes of the examples."""
 
-from collections.abc import Iterator, Sequence
-from itertools import islice
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -9,19 +8,21 @@ import torch
 from torch import Tensor
 from torch.nn.functional import normalize
 
+from fewbox.geometry.ground import Band
 from fewbox.geometry.scene import Scene
 from fewbox.nn.box_coding import decode_boxes
-from fewbox.nn.box_head import EXTENTS
 from fewbox.nn.network import Network
+from fewbox.nn.truth import in_box_frame
 from fewbox.progress import Progress
 from fewbox.training.augment import Augmentation, augment
 from fewbox.training.batches import Sample, collate
 from fewbox.training.losses import smooth_iou
+from fewbox.training.windows import window
 
 GLANCES = 48  # in all; an object gets from one to MOST_GLANCES
 MOST_GLANCES = 8
-BATCH = 4
-GLANCE = Augmentation(zoom=1.08, scaled_zoom=1.2, stretch=1.04, tilt=0.01, lost_floor=0)
+GLANCE = Augmentation(zoom=1.08, scaled_zoom=1.15, stretch=1.04, tilt=0.01, lost_floor=0)
+GLANCE_SEEDS = 1200
 
 
 class Subject(NamedTuple):
@@ -32,34 +33,44 @@ class Subject(NamedTuple):
 class Looks(NamedTuple):
     embeddings: Tensor  # (n, width), unit length
     fits: Tensor  # (n, extents) IoU of the network's box with the label
+    excess: Tensor  # (n, extents, 3) logs of the label's length, width and height over the network's
+    fronts: Tensor  # (n, 2) the network's front, along the label's axes
 
 
 @torch.no_grad()
 def look_at(
-    network: Network, subjects: Sequence[Subject], rng: np.random.Generator, progress: Progress
+    network: Network, subjects: Sequence[Subject], band: Band, rng: np.random.Generator, progress: Progress
 ) -> Looks:
     """Each subject from several sides, by the proposals nearest to its centre."""
     each = int(np.clip(GLANCES // len(subjects), 1, MOST_GLANCES))
-    device = next(network.parameters()).device
-    glances = _glances(subjects, each, rng)
-    embeddings, fits = [], []
-    while chunk := list(islice(glances, BATCH)):
-        batch = collate(chunk, {}).to(device)
-        prediction, label = network(batch.points), batch.truth.boxes[:, :1]  # (B, 1, 7)
-        distance = (prediction.proposals.centres - label[..., :3]).norm(dim=-1) / label[..., 3:6].norm(dim=-1)
-        belief = prediction.boxes.quality.sigmoid().mean(-1).log()
-        weights = (belief - (distance / 0.15) ** 2).softmax(-1)[..., None]  # (B, P, 1)
-        embeddings.append((weights * prediction.embeddings).sum(1))
-        boxes = decode_boxes((weights[..., None] * prediction.boxes.codes).sum(1))
-        fits.append(smooth_iou(boxes, label.expand(-1, len(EXTENTS), -1)))
-        progress("Looking at the examples", sum(map(len, fits)), each * len(subjects))
-    means = (torch.cat(part).unflatten(0, (-1, each)).mean(1).cpu() for part in (embeddings, fits))
-    return Looks(normalize(next(means), dim=-1), next(means))
-
-
-def _glances(subjects: Sequence[Subject], each: int, rng: np.random.Generator) -> Iterator[Sample]:
+    glances = []
     for scenes, boxes in subjects:
         for turn in range(each):
             scene, box = scenes[turn % len(scenes)], boxes[turn % len(scenes)]
             alone = scene.with_boxes(np.arange(len(scene.boxes)) == box)
-            yield augment(alone, rng, GLANCE)
+            if network.settings.by_voxels:
+                sample = window(alone, rng, GLANCE, band, alone.boxes.center[0], GLANCE_SEEDS)
+            else:
+                sample = augment(alone, rng, GLANCE)
+            glances.append(_glance(network, sample))
+            progress("Looking at the examples", len(glances), each * len(subjects))
+    means = [torch.stack(part).unflatten(0, (-1, each)).mean(1).cpu() for part in zip(*glances, strict=True)]
+    return Looks(normalize(means[0], dim=-1), *means[1:])
+
+
+def _glance(network: Network, sample: Sample) -> Looks:
+    """Of the sample's one box, with no leading axis."""
+    batch = collate([sample], {}).to(next(network.parameters()).device)
+    prediction, label = network(*batch.inputs), batch.truth.boxes[0, 0]
+    codes, quality, fronts, _ = prediction.boxes
+    distance = (prediction.proposals.centres[0] - label[:3]).norm(dim=-1) / label[3:6].norm()
+    weights = (quality[0].sigmoid().mean(-1).log() - (distance / 0.15) ** 2).softmax(-1)  # (P,)
+    boxes = decode_boxes((weights[:, None, None] * codes[0]).sum(0))  # (extents, 7)
+    sides = torch.cat([label[3:5].sort(descending=True).values, label[5:6]])
+    front = label.new_zeros(2) if fronts is None else weights @ fronts[0]
+    return Looks(
+        weights @ prediction.embeddings[0],
+        smooth_iou(boxes, label.expand_as(boxes)),
+        (sides / boxes[:, 3:6]).log(),
+        in_box_frame(label[:3] + torch.nn.functional.pad(front, (0, 1)), label)[:2],
+    )

@@ -8,14 +8,14 @@ import numpy as np
 
 from fewbox import ops
 from fewbox.geometry.boxes import Boxes
+from fewbox.geometry.levels import VOXEL
 from fewbox.geometry.owners import owners_from_boxes
 from fewbox.geometry.sampling import sample, thin
 from fewbox.geometry.scene import BACKGROUND, UNKNOWN, Scene
-from fewbox.geometry.tiles import VOXEL
 from fewbox.teaching.course import LabelledScan
 from fewbox.teaching.plan import Topic
-from fewbox.training.folder import WINDOW_REACH
 
+WINDOW_REACH = np.array([6.0, 6.0, 4.0])  # at the model's scale
 SAME_OBJECT_IOU = 0.2
 PLAIN_WINDOWS = 3  # from each complete scan, wherever they fall
 

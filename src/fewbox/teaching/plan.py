@@ -5,12 +5,22 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from fewbox.geometry.ground import Band
 from fewbox.geometry.scene import WORKING_SIDE, working_scale
 from fewbox.lesson import Lesson
+from fewbox.simulate import SimulationSettings
 from fewbox.teaching.course import Course, Example
+from fewbox.training.windows import INDOOR_BAND
 
 WIDEST_RATIO = 5.0  # between the sizes of classes that share a scale
 SIDES_IN_REACH = (0.3, 3.2)  # the longest sides, at its scale, of what a lesson can find
+# Outdoors, sizes are geometric means of the sides, and classes must be more alike to share a scale.
+OUTDOOR_RATIO, OUTDOOR_SIDE, LONGEST_OUTDOORS = 2.7, 0.65, 2.2
+OUTDOOR_CLEARANCE = 0.18
+CLEARANCE_SHARE = 0.3  # of the lowest example's height
+CEILING_FACTOR = 1.5  # on the tallest example's height
+# Things that are lower than this many metres, or whose examples are off the ground, may be up on others.
+LOWEST_UNDER_A_CEILING = 1.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,6 +32,8 @@ class Topic:
     classes: tuple[str, ...]
     known: tuple[str, ...]  # those of them that it takes over from the parent
     examples: list[Example]
+    band: Band
+    lidar: SimulationSettings | None  # outdoors
 
     def with_at_most(self, count: int) -> "Topic":
         """With `count` examples of each class that has more, evenly spread over the folder."""
@@ -53,27 +65,56 @@ def plan_topics(lessons: Sequence[Lesson], course: Course) -> list[Topic]:
     groups: dict[tuple[int, float], list[str]] = {}
     for name, parent in parents.items():
         groups.setdefault((parent, lessons[parent].scale), []).append(name)
-    for names in _alike_in_size({name: sides[name] for name in sorted(taught - set(parents))}):
+    fresh = [example for example in course.examples if example.label not in parents]
+    outdoors = {example.label for example in fresh if _lidar(course, [example])}
+    indoors = {name: sides[name] for name in sorted(taught - set(parents) - outdoors)}
+    for names in _alike_in_size(indoors, WIDEST_RATIO):
         middle = np.sqrt(sides[names[0]] * sides[names[-1]])
         groups.setdefault((0, working_scale(np.full((1, 3), middle))), []).extend(names)
-    return [
-        Topic(
-            parent,
-            scale,
-            tuple(sorted(names)),
-            tuple(name for name in names if name in parents),
-            [example for example in course.examples if example.label in names],
+    means = {name: float(np.median(np.prod(sizes[name], axis=1))) ** (1 / 3) for name in sorted(outdoors)}
+    for names in _alike_in_size(means, OUTDOOR_RATIO):
+        scale = OUTDOOR_SIDE / np.sqrt(means[names[0]] * means[names[-1]])
+        groups.setdefault((0, min(float(scale), LONGEST_OUTDOORS / max(map(sides.get, names)))), []).extend(
+            names
         )
-        for (parent, scale), names in groups.items()
-    ]
+
+    topics = []
+    for (parent, scale), names in groups.items():
+        examples = [example for example in course.examples if example.label in names]
+        known, lidar = tuple(name for name in names if name in parents), _lidar(course, examples)
+        bands = [_band(examples, scale, lidar is not None)] * bool(examples) + [lessons[parent].band] * bool(
+            known
+        )
+        band = Band(min(band.clearance for band in bands), max(band.ceiling for band in bands))
+        topics.append(Topic(parent, scale, tuple(sorted(names)), known, examples, band, lidar))
+    return topics
 
 
-def _alike_in_size(sides: dict[str, float]) -> list[list[str]]:
+def _lidar(course: Course, examples: Sequence[Example]) -> SimulationSettings | None:
+    """That of the first outdoor scan among the examples'."""
+    lidars = (course.scans[example.scan].lidar for example in examples if example.scan is not None)
+    return next((lidar for lidar in lidars if lidar is not None), None)
+
+
+def _band(examples: Sequence[Example], scale: float, outdoors: bool) -> Band:
+    lowest = scale * min(float(example.points[:, 2].max()) for example in examples)
+    clearance = min(
+        OUTDOOR_CLEARANCE if outdoors else INDOOR_BAND.clearance, CLEARANCE_SHARE * max(lowest, 0)
+    )
+    tallest = max(float(example.size[2]) for example in examples)
+    grounded = all(example.elevation < 0.5 * example.size[2] for example in examples)
+    if outdoors and grounded and tallest > LOWEST_UNDER_A_CEILING:
+        return Band(clearance, CEILING_FACTOR * tallest * scale + 0.1)
+    return Band(clearance)
+
+
+def _alike_in_size(sides: dict[str, float], widest_ratio: float) -> list[list[str]]:
     """Runs of classes, smallest first, split at their widest gap until each is narrow enough."""
     names = sorted(sides, key=sides.__getitem__)
     if not names:
         return []
-    if sides[names[-1]] <= WIDEST_RATIO * sides[names[0]]:
+    if sides[names[-1]] <= widest_ratio * sides[names[0]]:
         return [names]
     cut = 1 + int(np.diff(np.log([sides[name] for name in names])).argmax())
-    return [run for part in (names[:cut], names[cut:]) for run in _alike_in_size({n: sides[n] for n in part})]
+    parts = ({name: sides[name] for name in part} for part in (names[:cut], names[cut:]))
+    return [run for part in parts for run in _alike_in_size(part, widest_ratio)]

@@ -31,8 +31,9 @@ def with_new_head(lesson: Lesson, classes: tuple[str, ...]) -> Network:
     changes = {"head": "prior-free", "classifier": "prototype", "proposal_refiner": "none", "points": None}
     network = Network(replace(old.settings, **changes, oriented=True), len(classes))  # type: ignore[arg-type]
     kept = ["backbone", "seed_refiner"] + ["voting", "head"] * (old.settings.head == "prior-free")
-    for name in kept:
-        setattr(network, name, copy.deepcopy(getattr(old, name)))
+    for name in kept:  # the new one may have more outputs
+        if getattr(old, name) is not None:
+            getattr(network, name).load_state_dict(getattr(old, name).state_dict(), strict=False)
     return network.to(next(old.parameters()).device)
 
 
@@ -71,4 +72,4 @@ def imprint(
     prototypes = torch.cat([new, old[rivals], *(look[None] for _, look in refused)])
     counts = torch.cat([counts, old_counts[rivals], torch.ones(len(refused))])
     network.classifier.set_classes(prototypes, counts, log_priors)
-    return Lesson(network, tuple(names), topic.classes, topic.scale)
+    return Lesson(network, tuple(names), topic.classes, topic.scale, band=topic.band)

@@ -11,7 +11,7 @@ from fewbox.teaching.plan import Topic
 
 logger = logging.getLogger(__name__)
 
-FEW_POINTS = 50
+FEW_POINTS, FEW_POINTS_OUTDOORS = 50, 6
 ODD_SIZE = 2.5  # times larger or smaller than the class's median
 FULLER_THAN = 0.5  # of each of a box's sides, that its points should span
 ODD_LOOKS = 0.25  # by which the cosine to another class passes that to its own
@@ -33,11 +33,11 @@ def report_examples(topic: Topic) -> None:
         )
         for example, side in zip(examples, sides, strict=True):
             spans = np.sort(np.ptp(example.points, axis=0) / example.size)
-            if example.point_count < FEW_POINTS:
+            if example.point_count < (FEW_POINTS if topic.lidar is None else FEW_POINTS_OUTDOORS):
                 logger.warning("Check %s: it holds only %d points.", example.name, example.point_count)
             elif len(examples) > 2 and max(side / usual, usual / side) > ODD_SIZE:
                 logger.warning("Check %s: it is %.2g m long, unlike the rest.", example.name, side)
-            elif spans[1] < FULLER_THAN:
+            elif spans[1] < FULLER_THAN and topic.lidar is None:  # a far lidar sees little of a thing
                 logger.warning("Check %s: most of the box is empty.", example.name)
 
 

@@ -11,6 +11,7 @@ from fewbox.errors import FewboxError
 from fewbox.geometry.scene import Scene
 from fewbox.lesson import Lesson
 from fewbox.nn.box_head import EXTENTS
+from fewbox.nn.layers import fold_norms
 from fewbox.progress import Progress
 from fewbox.teaching.backdrops import backdrop
 from fewbox.teaching.compose import compose
@@ -28,6 +29,7 @@ from fewbox.teaching.plan import Topic, plan_topics
 from fewbox.teaching.prototypes import can_take_prototypes, imprint, with_new_head
 from fewbox.teaching.recipe import Recipe
 from fewbox.teaching.report import report_examples, report_misfits
+from fewbox.teaching.shapes import class_shapes
 from fewbox.training.loop import Run
 
 MOST_BACKDROPS_TRIED = 40
@@ -69,11 +71,17 @@ def _new_lesson(
     if anew:
         with torch.random.fork_rng([]):
             torch.default_generator.manual_seed(seed)
-            lesson = Lesson(with_new_head(parent, topic.classes), topic.classes, topic.classes, topic.scale)
+            lesson = Lesson(
+                with_new_head(parent, topic.classes),
+                topic.classes,
+                topic.classes,
+                topic.scale,
+                band=topic.band,
+            )
     else:
         negatives = [(scan, box) for scan in course.scans for box in true_negatives(scan, topic)]
         surroundings = [_centred(window(scan, box.center, topic), box.center) for scan, box in negatives]
-        looks = look_at(parent.folded, subjects + surroundings, rng, progress)
+        looks = look_at(parent.folded, subjects + surroundings, topic.band, rng, progress)
         rejected = list(
             zip([box.label for _, box in negatives], looks.embeddings[len(subjects) :], strict=True)
         )
@@ -84,14 +92,19 @@ def _new_lesson(
     if recipe.steps:
         device = next(lesson.network.parameters()).device
         fine_tune(lesson, parent, topic, own, recipe, Run(seed=seed, device=device, progress=progress))
-    return lesson
+        if subjects:
+            looks = look_at(fold_norms(lesson.network), subjects, topic.band, rng, progress)
+    shapes = {name: parent.shapes[name] for name in topic.known if name in parent.shapes}
+    return replace(
+        lesson, shapes=shapes | (class_shapes(looked_at, looks, lesson.extent) if subjects else {})
+    )
 
 
 def _subject(example: Example, where: LazyScene | None, topic: Topic, rng: np.random.Generator) -> Subject:
     """The example where it was found or, if it came alone, in a few backdrops."""
     if where:
         return _centred(where(), example.center)
-    tries = (compose(backdrop(number, topic.scale), [example], topic.scale, 1.0, rng) for number in count())
+    tries = (compose(backdrop(number, topic), [example], topic.scale, 1.0, rng) for number in count())
     shown = (scene for scene in islice(tries, MOST_BACKDROPS_TRIED) if example.label in scene.boxes.labels)
     scenes = list(islice(shown, MOST_GLANCES))
     if not scenes:

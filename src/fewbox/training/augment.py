@@ -1,4 +1,4 @@
-"""A scene seen afresh: turned, mirrored, resized, and then thinned as `detect` thins it."""
+"""A scene seen afresh: turned, mirrored and resized."""
 
 from dataclasses import dataclass
 
@@ -6,10 +6,11 @@ import numpy as np
 
 from fewbox.geometry.boxes import yaw_rotation
 from fewbox.geometry.fit import fit_boxes
+from fewbox.geometry.levels import VOXEL
 from fewbox.geometry.owners import owners_from_boxes
 from fewbox.geometry.sampling import as_floats, change_frame
 from fewbox.geometry.scene import BACKGROUND, Scene
-from fewbox.geometry.tiles import VOXEL, prepare_points
+from fewbox.geometry.whole import prepare_points
 from fewbox.training.batches import Sample
 
 
@@ -19,10 +20,22 @@ class Augmentation:
     scaled_zoom: float = 1.45  # the same for an enlarged scene, whose scale a few examples will decide
     stretch: float = 1.06  # the same, on height alone
     tilt: float = 0.02  # radians, the spread of the error in levelling
-    lost_floor: float = 0.15  # the share of scenes in which height zero is not the floor
+    lost_floor: float = 0.15  # the share of scenes in which height zero is not the floor, in `augment`
 
 
 def augment(scene: Scene, rng: np.random.Generator, by: Augmentation = Augmentation()) -> Sample:
+    """A room, for a network that takes a fixed number of seeds."""
+    whole = transformed(scene, rng, by, np.zeros(3))
+    indices, origin = prepare_points(whole.points)
+    if rng.random() < by.lost_floor:
+        origin = origin + np.array([0, 0, rng.uniform(-0.4, 0.4)], np.float32)
+    for rows in (whole.boxes, whole.visible_boxes):
+        rows[:, :3] -= origin
+    return whole._replace(points=whole.points.take(indices, axis=0) - origin, owners=whole.owners[indices])
+
+
+def transformed(scene: Scene, rng: np.random.Generator, by: Augmentation, origin: np.ndarray) -> Sample:
+    """All of the scene's points, from `origin` and at the model's scale."""
     zoom = scene.scale * (by.zoom if scene.scale == 1 else by.scaled_zoom) ** rng.uniform(-1, 1)
     factors = zoom * np.array([1, 1, by.stretch ** rng.uniform(-1, 1)])
     mirror, turn = rng.choice((-1, 1)), rng.uniform(-np.pi, np.pi)
@@ -31,25 +44,23 @@ def augment(scene: Scene, rng: np.random.Generator, by: Augmentation = Augmentat
     tilt[2, :2] = rng.normal(0, by.tilt * rng.random(), 2)
     matrix = tilt @ yaw_rotation(turn) * (factors * (1, mirror, 1))
 
-    points = change_frame(as_floats(scene.points), np.zeros(3), matrix)
+    points = change_frame(as_floats(scene.points), origin.astype(np.float64), matrix)
     if not len(points):
         points = np.zeros((1, 3), np.float32)
         none = scene.boxes[:0]
         return Sample(scene.name, points, np.full(1, BACKGROUND), none.rows, none.rows, none.labels)
     owners = owners_from_boxes(scene.points, scene.boxes) if scene.owners is None else scene.owners
     boxes = np.column_stack(
-        [scene.boxes.center @ matrix.T, scene.boxes.size * factors, mirror * scene.boxes.yaw + turn]
+        [
+            (scene.boxes.center - origin) @ matrix.T,
+            scene.boxes.size * factors,
+            mirror * scene.boxes.yaw + turn,
+        ]
     )
     visible = _visible_boxes(points, owners, boxes)
-
-    indices, origin = prepare_points(points)
-    if rng.random() < by.lost_floor:
-        origin = origin + np.array([0, 0, rng.uniform(-0.4, 0.4)], np.float32)
     for rows in (boxes, visible):
-        rows[:, :3] -= origin
         rows[:, 3:6] = rows[:, 3:6].clip(min=VOXEL)
-    kept = points.take(indices, axis=0) - origin
-    return Sample(scene.name, kept, owners[indices], boxes, visible, scene.boxes.labels)
+    return Sample(scene.name, points, owners, boxes, visible, scene.boxes.labels)
 
 
 def _visible_boxes(points: np.ndarray, owners: np.ndarray, boxes: np.ndarray) -> np.ndarray:

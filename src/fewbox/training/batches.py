@@ -1,5 +1,6 @@
-"""Scenes to the padded tensors that a training step takes."""
+"""Scenes to the tensors that a training step takes."""
 
+import math
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple, Self
 
@@ -8,9 +9,11 @@ import torch
 from torch import Tensor
 
 from fewbox.geometry.scene import BACKGROUND
+from fewbox.nn.neighbourhoods import Neighbourhoods, end_to_end
 from fewbox.nn.truth import OTHER_CLASS, Truth
 
 _PADDING_BOX = (0, 0, 0, 1, 1, 1, 0)
+REACH = 14.0  # the points of a sample with neighbourhoods lie this near to the origin along x and y
 
 
 class Sample(NamedTuple):
@@ -22,23 +25,35 @@ class Sample(NamedTuple):
     boxes: np.ndarray  # (g, 7)
     visible_boxes: np.ndarray  # (g, 7)
     labels: np.ndarray  # (g,) of str
+    near: Neighbourhoods | None = None  # for a network that goes by voxels
 
 
 class Batch(NamedTuple):
     names: tuple[str, ...]
     points: Tensor  # (B, N, 3)
     truth: Truth
+    near: Neighbourhoods | None = None
+
+    @property
+    def inputs(self) -> tuple:
+        """The network's arguments."""
+        return self[1:3] if self.near is None else self[1:]
 
     def to(self, device: torch.device) -> Self:
         truth = Truth(*(part.to(device, non_blocking=True) for part in self.truth))
-        return self._replace(points=self.points.to(device, non_blocking=True), truth=truth)
+        near = self.near and self.near.to(device)
+        return self._replace(points=self.points.to(device, non_blocking=True), truth=truth, near=near)
 
 
 def collate(samples: Sequence[Sample], classes: Mapping[str, int]) -> Batch:
     """Labels that `classes` lacks become OTHER_CLASS.
 
-    Short scenes are padded with their first point, which sampling passes over.
+    Samples with neighbourhoods are laid side by side as one scene. Others are padded to one length with
+    their first point, which sampling passes over.
     """
+    names = tuple(sample.name for sample in samples)
+    if samples[0].near is not None:
+        samples = [_side_by_side(samples)]
     shape = len(samples), max(len(sample.points) for sample in samples)
     box_shape = len(samples), max(1, *(len(sample.boxes) for sample in samples))
     points, owners = np.empty((*shape, 3), np.float32), np.full(shape, BACKGROUND, np.int16)
@@ -51,4 +66,26 @@ def collate(samples: Sequence[Sample], classes: Mapping[str, int]) -> Batch:
         boxes[row, :g], visible[row, :g], valid[row, :g] = sample.boxes, sample.visible_boxes, True
         numbers[row, :g] = [classes.get(label, OTHER_CLASS) for label in sample.labels]
     truth = Truth(*map(torch.from_numpy, (boxes, visible, numbers, valid, owners)))
-    return Batch(tuple(sample.name for sample in samples), torch.from_numpy(points), truth)
+    return Batch(names, torch.from_numpy(points), truth, samples[0].near)
+
+
+def _side_by_side(samples: Sequence[Sample]) -> Sample:
+    """On a square grid, so far apart that no vote reaches from one to another."""
+    side = math.isqrt(len(samples) - 1) + 1
+    shifts = np.zeros((len(samples), 7), np.float32)  # as rows of boxes
+    shifts[:, :2] = (np.column_stack(np.divmod(np.arange(len(samples)), side)) - side // 2) * (2 * REACH + 4)
+    firsts = np.cumsum([0, *(len(sample.boxes) for sample in samples)])
+    parts = [
+        (
+            one.points + shift[:3],
+            np.where(one.owners < 0, one.owners, one.owners + first),
+            one.boxes + shift,
+            one.visible_boxes + shift,
+            one.labels,
+        )
+        for one, shift, first in zip(samples, shifts, firsts, strict=False)
+    ]
+    scenes, sizes = [one.near for one in samples if one.near], [len(one.points) for one in samples]
+    points, owners, boxes, visible, labels = map(np.concatenate, zip(*parts, strict=True))
+    near = end_to_end(scenes, sizes, torch.from_numpy(shifts[:, :3]))
+    return Sample("", points, owners, boxes, visible, labels, near)

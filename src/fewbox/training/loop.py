@@ -141,7 +141,7 @@ def _all_finite(value: Tensor) -> bool:
 def _suspects(batch: Any) -> str:
     """The scenes that hold a number that is not finite or, failing that, all those of the batch."""
     names = batch.names
-    if hasattr(batch, "truth"):
+    if hasattr(batch, "truth") and len(batch.points) == len(names):
         sound = batch.points.isfinite().flatten(1).all(1) & batch.truth.boxes.isfinite().flatten(1).all(1)
         names = [name for name, fine in zip(names, sound, strict=True) if not fine] or names
     return ", ".join(dict.fromkeys(names))

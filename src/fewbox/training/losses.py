@@ -7,14 +7,19 @@ from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy
 from fewbox import ops
 from fewbox.geometry.scene import UNKNOWN
 from fewbox.nn.box_coding import decode_boxes, encode_boxes
+from fewbox.nn.mask_head import MARGIN, MaskHead
 from fewbox.nn.network import Network, Prediction
 from fewbox.nn.refining import weighted_mean
-from fewbox.nn.truth import ANY_CLASS, NOT_CLASS, Match, Truth
+from fewbox.nn.truth import ANY_CLASS, NOT_CLASS, Match, Truth, inside_boxes
 from fewbox.training.batches import Batch
 from fewbox.training.published_losses import published_losses
 
 # A box's quality target rises from 0 to 1 between these overlaps with its object.
 USELESS_IOU, GOOD_IOU = 0.1, 0.7
+COMMON = 30  # objects of one class in a batch; with more, each counts for less
+LEAST_ERROR = 0.01  # in the log of a side
+MASK_STRIDE = 32  # one input point in so many trains the masks
+MASK_SHAKE = 0.04  # of a box's sides
 
 
 class DetectionObjective(nn.Module):
@@ -25,7 +30,7 @@ class DetectionObjective(nn.Module):
         self.network = network
 
     def forward(self, batch: Batch) -> dict[str, Tensor]:
-        prediction = self.network(batch.points, batch.truth)
+        prediction = self.network(*batch.inputs)
         return network_losses(self.network, prediction, batch)
 
 
@@ -35,7 +40,10 @@ def network_losses(network: Network, prediction: Prediction, batch: Batch) -> di
         if network.settings.head == "published":
             priors, oriented = network.head.size_priors, network.settings.oriented
             return published_losses(prediction, batch.points, batch.truth, priors, oriented)
-        return detection_losses(prediction, batch.truth)
+        losses = detection_losses(prediction, batch.truth)
+        if network.masks is not None and network.masks.describe.weight.requires_grad:
+            losses["mask"] = _mask_loss(network.masks, prediction, batch)
+        return losses
 
 
 def detection_losses(prediction: Prediction, truth: Truth) -> dict[str, Tensor]:
@@ -53,9 +61,11 @@ def detection_losses(prediction: Prediction, truth: Truth) -> dict[str, Tensor]:
 
 
 def _object_weights(box: Tensor, counted: Tensor, truth: Truth) -> Tensor:
-    """Weights for seeds or proposals under which a bed does not drown the night stand beside it."""
+    """Weights for seeds or proposals under which a bed does not drown the night stand beside it,
+    nor a car park all the other objects of its batch."""
     counts = torch.zeros_like(truth.valid, dtype=torch.float32).scatter_add_(1, box, counted.float())
-    return counted / counts.gather(1, box).clamp(min=1).sqrt()
+    alike = (truth.classes[:, :, None] == truth.classes[:, None]).logical_and(truth.valid[:, None]).sum(2)
+    return counted / (counts.clamp(min=1) * (alike / COMMON).clamp(min=1)).sqrt().gather(1, box)
 
 
 def _seed_losses(prediction: Prediction, truth: Truth, owners: Tensor) -> dict[str, Tensor]:
@@ -76,28 +86,60 @@ def _seed_losses(prediction: Prediction, truth: Truth, owners: Tensor) -> dict[s
 def _box_losses(
     prediction: Prediction, truth: Truth, match: Match, weights: Tensor, known: Tensor
 ) -> dict[str, Tensor]:
-    codes, quality = prediction.boxes
+    codes, quality, fronts, log_errors = prediction.boxes
     both = torch.cat([truth.boxes, truth.visible_boxes], -1)
     targets = ops.gather(both, match.box).unflatten(-1, (2, 7))  # (B, P, extents, 7)
     error = (codes - encode_boxes(targets)).abs()
     centre = error[..., :3].sum(-1) / targets[..., 3:6].norm(dim=-1).clamp(min=0.3)
     code = 2 * centre + error[..., 3:7].sum(-1) + 0.4 * error[..., 7:].sum(-1)
-    overlap = smooth_iou(decode_boxes(codes), targets)
+    boxes = decode_boxes(codes)
+    overlap = smooth_iou(boxes, targets)
     earned = ((overlap.detach() - USELESS_IOU) / (GOOD_IOU - USELESS_IOU)).clamp(0, 1)
     earned = earned * truth.valid.gather(1, match.box)[..., None]
     wrong = binary_cross_entropy_with_logits(quality, earned, reduction="none")
-    return {
+    losses = {
         "box": weighted_mean(code.mean(-1), weights),
         "overlap": 2 * weighted_mean(1 - overlap.mean(-1), weights),
         "quality": 4 * weighted_mean(wrong.mean(-1), known),
     }
+    if fronts is not None:
+        losses["front"] = 0.5 * weighted_mean(_front_loss(fronts, targets[:, :, 0, 6]), weights)
+        # The Laplace likelihood of the errors in length, width and height.
+        sides = torch.cat([targets[..., 3:5].sort(descending=True).values, targets[..., 5:6]], -1)
+        misses = (boxes[..., 3:6].detach() / sides).log().abs() + LEAST_ERROR
+        losses["error"] = 0.1 * weighted_mean((misses / log_errors.exp() + log_errors).mean((2, 3)), weights)
+    return losses
+
+
+def _front_loss(fronts: Tensor, yaws: Tensor) -> Tensor:
+    """The cross-entropy of choosing the front among the four sides of the true box."""
+    x, y = fronts.unbind(-1)
+    ahead, left = x * yaws.cos() + y * yaws.sin(), y * yaws.cos() - x * yaws.sin()
+    return torch.stack([ahead, left, -ahead, -left]).logsumexp(0) - ahead
+
+
+def _mask_loss(masks: MaskHead, prediction: Prediction, batch: Batch) -> Tensor:
+    """On random points in the true boxes, which are shaken so that the head cannot go by their faces."""
+    truth, count = batch.truth, batch.points.shape[1]
+    chosen = torch.randint(count, (count // MASK_STRIDE + 1,), device=batch.points.device)
+    points, owners, boxes = batch.points[0, chosen], truth.owners[0, chosen], truth.boxes[0].clone()
+    boxes = torch.where(torch.rand_like(boxes[:, :1]) < 0.5, boxes, truth.visible_boxes[0])
+    boxes[:, :3] += MASK_SHAKE * torch.randn_like(boxes[:, :3]) * boxes[:, 3:6].mean(1, keepdim=True)
+    boxes[:, 3:6] *= (2 * MASK_SHAKE * torch.randn_like(boxes[:, :3])).exp()
+    inside = inside_boxes(points[:, None], boxes, MARGIN) & truth.valid & (owners != UNKNOWN)[:, None]
+    inside[0, 0] = True  # so that every step gives the head a gradient
+    point, box = inside.nonzero().unbind(1)
+    seeds, votes = ops.gather(batch.points, prediction.seed_index), prediction.proposals.votes
+    logits = masks(points[None, point], boxes[None, box], seeds, votes, prediction.seed_features)
+    return binary_cross_entropy_with_logits(logits[0], (owners[point] == box).float())
 
 
 def _class_loss(prediction: Prediction, match: Match, weights: Tensor) -> Tensor:
-    logits, offered = prediction.class_logits, prediction.episode.offered
+    logits, (_, offered, support) = prediction.class_logits, prediction.episode
     listed = match.classes >= 0
-    if offered is not None:
-        listed = listed & offered.gather(1, match.classes.clamp(min=0))
+    if offered is not None and support is not None:
+        listed = listed & offered.gather(2, match.classes.clamp(min=0)[..., None])[..., 0]
+        weights = weights * ~support
     targets = torch.where(listed, match.classes, logits.shape[-1] - 1)
     wrong = cross_entropy(logits.flatten(0, 1), targets.flatten(), reduction="none").view_as(targets)
     rejected = logits.softmax(-1).gather(-1, (NOT_CLASS - match.classes).clamp(min=0)[..., None])[..., 0]

@@ -6,27 +6,43 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+import numpy as np
 import torch
 
 from fewbox.errors import FewboxError
+from fewbox.geometry.ground import Band
+from fewbox.geometry.scene import Scene
 from fewbox.lesson import Lesson
 from fewbox.nn.network import Network
 from fewbox.nn.settings import NetworkSettings
 from fewbox.nn.truth import ANY_CLASS
-from fewbox.simulate import NAMED_KINDS, VAGUE_KINDS, SimulationSettings, kind_names, simulate_scene
+from fewbox.simulate import (
+    NAMED_KINDS,
+    OUTDOOR_SETTINGS,
+    VAGUE_KINDS,
+    SimulationSettings,
+    kind_names,
+    simulate_scene,
+)
+from fewbox.training.batches import Sample
 from fewbox.training.loop import Run, Stage, train
 from fewbox.training.losses import DetectionObjective
 from fewbox.training.optimisers import muon
 from fewbox.training.ranks import rank_and_count
 from fewbox.training.run import save_result
 from fewbox.training.sources import StreamBatches
+from fewbox.training.windows import INDOOR_BAND, outdoor_window, window
 
 RATE, FURTHER_RATE = 5e-4, 2.5e-4  # times the root of the batch size
+OUTDOOR_SHARE = 0.55
+# How much more or less often than other kinds these are what an outdoor window is about.
+FAVOURED = {"car": 4.0, "person": 3.0, "traffic_cone": 2.0, "bush": 0.3, "grass_tuft": 0.1}
 
 
 def pretrain(
     simulation: SimulationSettings,
-    start: NetworkSettings | Lesson,
+    settings: NetworkSettings,
+    base: Lesson | None,
     passes: int,
     batch: int,
     echoes: int,
@@ -36,14 +52,16 @@ def pretrain(
     kinds = tuple(kind for kind in kind_names(simulation) if kind not in VAGUE_KINDS)
     numbers = {kind: number for number, kind in enumerate(kinds)} | dict.fromkeys(VAGUE_KINDS, ANY_CLASS)
     torch.manual_seed(run.seed)
-    network = _continued(start, kinds) if isinstance(start, Lesson) else Network(start, len(kinds))
-    rate = (FURTHER_RATE if isinstance(start, Lesson) else RATE) * math.sqrt(batch)
+    network = Network(settings, len(kinds))
+    if base is not None:
+        _take_over(network, base, kinds)
+    rate = (RATE if base is None else FURTHER_RATE) * math.sqrt(batch)
     lanes = max(1, run.workers) * rank_and_count()[1]
-    make_scene = partial(simulate_scene, settings=simulation)
+    make_scene = partial(_scene, simulation)
     stage = Stage(
         "pretraining",
         DetectionObjective(network),
-        StreamBatches(make_scene, numbers, batch, run.seed, echoes, lanes),
+        StreamBatches(make_scene, numbers, batch, run.seed, echoes, lanes, _view),
         math.ceil(passes / batch),
         partial(muon, rate=rate, decay=0.03),
     )
@@ -51,15 +69,33 @@ def pretrain(
     options = simulation, network.settings, f"{first_weights:.4f}", batch, echoes, lanes, run.seed
     train(stage, replace(run, fingerprint=repr(options)))
     network.classifier.favour_common_classes()
-    return save_result(Lesson(network, kinds, tuple(kind for kind in NAMED_KINDS if kind in kinds)), run)
+    shown = tuple(kind for kind in NAMED_KINDS if kind in kinds)
+    return save_result(Lesson(network, kinds, shown, band=INDOOR_BAND), run)
 
 
-def _continued(base: Lesson, kinds: tuple[str, ...]) -> Network:
-    """The base's network with a prototype for each of `kinds`: its own, where it has one."""
-    if base.network.settings.classifier != "prototype":
-        raise FewboxError("only a model that scores by prototypes can be pretrained further")
-    network = copy.deepcopy(base.network)
+def _scene(simulation: SimulationSettings, seed: int) -> Scene:
+    outdoors = np.random.default_rng(seed).random() < OUTDOOR_SHARE
+    return simulate_scene(seed, replace(simulation, setting="outdoors") if outdoors else simulation)
+
+
+def _view(scene: Scene, rng: np.random.Generator) -> Sample:
+    if scene.name.startswith(tuple(OUTDOOR_SETTINGS)):
+        return outdoor_window(scene, rng, FAVOURED)
+    return window(scene, rng, band=Band(rng.uniform(0.04, 0.15) * (rng.random() < 0.85)))
+
+
+@torch.no_grad()
+def _take_over(network: Network, base: Lesson, kinds: tuple[str, ...]) -> None:
+    """The base's weights, but for refiners of another kind, and its prototypes of those `kinds` it knows."""
+    old, new = base.network.settings, network.settings
+    if not old.by_voxels:
+        raise FewboxError("only a compact model that scores by prototypes can be pretrained further")
+    for name, module in base.network.named_children():
+        # Heads that a model of format 1 lacked are all zeros, and would get no gradient.
+        if getattr(old, name, None) == getattr(new, name, None) and any(
+            one.any() for one in module.parameters()
+        ):
+            setattr(network, name, copy.deepcopy(module))
     bank, known = network.classifier.bank, torch.tensor([kind in base.classes for kind in kinds])
     rows = [base.classes.index(kind) if kind in base.classes else 0 for kind in kinds]
     network.classifier.set_classes(bank.prototypes[rows], bank.updates[rows] * known, torch.zeros(len(kinds)))
-    return network

@@ -51,6 +51,7 @@ class StreamBatches:
     seed: int
     echoes: int = 4
     lanes: int = 1
+    view: View = augment
     _held: dict[int, Scene] = field(default_factory=dict)
 
     def __call__(self, number: int) -> Batch:
@@ -59,4 +60,4 @@ class StreamBatches:
         seeds = [(self.seed + 1 << 32) + at * self.lanes + lane for at in range(first, first + self.size)]
         self._held = {seed: self._held.get(seed) or self.make_scene(seed) for seed in seeds}
         rng = np.random.default_rng([self.seed, number])
-        return collate([augment(scene, rng) for scene in self._held.values()], self.classes)
+        return collate([self.view(scene, rng) for scene in self._held.values()], self.classes)

@@ -17,7 +17,7 @@ from fewbox.benchmarks.joint import joint
 from fewbox.benchmarks.recipe import Job, Stages
 from fewbox.geometry.boxes import yaw_rotation
 from fewbox.geometry.scene import Scene
-from fewbox.geometry.tiles import TILE_POINTS, prepare_points
+from fewbox.geometry.whole import MOST_POINTS, prepare_points
 from fewbox.nn.network import Network
 from fewbox.nn.refining import weighted_mean
 from fewbox.training.loop import Stage
@@ -81,7 +81,7 @@ class PairBatches:
         """(n, 6): a random side of the scene, turned and resized, and then the same points as they were."""
         if not len(scene.points):
             return np.zeros((1, 6), np.float32)
-        drawn = rng.permutation(len(scene.points))[: 2 * (self.count or TILE_POINTS)]
+        drawn = rng.permutation(len(scene.points))[: 2 * (self.count or MOST_POINTS)]
         places = scene.points.take(drawn, axis=0) * np.float32(scene.scale)
         points = places @ (yaw_rotation(rng.uniform(-np.pi, np.pi)) * rng.uniform(*ZOOMS)).astype(np.float32)
         side = np.flatnonzero(points[:, 0] <= np.quantile(points[:256, 0], KEPT_SHARE))

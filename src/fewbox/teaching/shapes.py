@@ -1,0 +1,54 @@
+"""Each class's size and front, from its examples and what the network makes of them."""
+
+import numpy as np
+
+from fewbox.class_shape import ClassShape
+from fewbox.nn.box_head import EXTENTS
+from fewbox.teaching.looks import Looks
+from fewbox.teaching.plan import Topic
+
+# Before any example, the logs of a class's sides are taken to vary this much, on this many examples' word.
+USUAL_SPREAD, USUAL_SPREAD_WEIGHT = 0.2, 1.0
+USUAL_BIAS = 0.08  # how far people's boxes are from the network's: some leave a margin, some none
+USUAL_ERROR = 0.1  # of the network on one example
+FEWEST_TO_RESHAPE = 3  # examples of a class that the model already has
+SURE_FRONT = 0.25  # the least mean logit, toward one side of the labels, that counts as a front
+AS_LABELLED = 1.0  # logits in favour of the labels' front being the network's
+
+
+def class_shapes(topic: Topic, looks: Looks, extent: str) -> dict[str, ClassShape]:
+    """`looks` are those of the topic's examples."""
+    shapes = {}
+    for name in topic.classes:
+        own = [at for at, example in enumerate(topic.examples) if example.label == name]
+        if own and (name not in topic.known or len(own) >= FEWEST_TO_RESHAPE):
+            sizes = np.log(topic.scale * np.array([topic.examples[at].size for at in own]))
+            sizes[:, :2] = -np.sort(-sizes[:, :2])
+            excess = looks.excess[own, EXTENTS.index(extent)].numpy()
+            numbers = sizes.mean(0), _spread(sizes), _bias(excess)
+            size, spread, bias = (tuple(part.tolist()) for part in numbers)
+            shapes[name] = ClassShape(size, spread, bias, _front(looks.fronts[own].numpy()))
+    return shapes
+
+
+def _variance(values: np.ndarray, usual: float) -> np.ndarray:
+    """Of (n, 3) values, drawn toward the square of `usual`, since a few may agree by chance."""
+    squares = np.square(values - values.mean(0)).sum(0)
+    return (squares + USUAL_SPREAD_WEIGHT * usual**2) / (len(values) - 1 + USUAL_SPREAD_WEIGHT)
+
+
+def _spread(sizes: np.ndarray) -> np.ndarray:
+    """Of another object around the examples' mean, which is itself unsure."""
+    return np.sqrt(_variance(sizes, USUAL_SPREAD) * (1 + 2 / len(sizes)))
+
+
+def _bias(excess: np.ndarray) -> np.ndarray:
+    """The examples' mean, as far as they agree on it."""
+    return excess.mean(0) * USUAL_BIAS**2 / (USUAL_BIAS**2 + _variance(excess, USUAL_ERROR) / len(excess))
+
+
+def _front(fronts: np.ndarray) -> int | None:
+    ahead, left = fronts.sum(0)
+    sides = np.array([ahead, -left, -ahead, left])  # by quarter turns from the network's front to the label's
+    best = int((sides + np.array([AS_LABELLED, 0, 0, 0])).argmax())
+    return best if sides[best] >= SURE_FRONT * len(fronts) else None
