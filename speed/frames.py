@@ -87,7 +87,9 @@ def real(folder: Path, sensor_height: float = 0) -> list[np.ndarray]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--scans", type=int, default=300, help="of each indoor sort; a third as many outdoors")
+    parser.add_argument(
+        "--scans", type=int, default=300, help="of each indoor sort; a third as many outdoors"
+    )
     parser.add_argument("--real", type=Path, help=f"a folder with {', '.join(REAL_INDOORS | REAL_LIDAR)}")
     options = parser.parse_args()
 
@@ -100,12 +102,18 @@ def main() -> None:
         for setting, sensor in sorts:
             report(f"simulated {setting}, {sensor}", simulated(setting, sensor, count), styles)
         for folder, (sensor_height, times) in folders.items() if options.real else ():
-            report(f"real {folder}, {times} times", real(options.real / folder, sensor_height) * times, styles)
+            report(
+                f"real {folder}, {times} times", real(options.real / folder, sensor_height) * times, styles
+            )
 
     if options.real:
         cases = [f"{known or 'untaught'}, {units}" for known, units in UNIT_CASES]
-        heading("Units, by the unit taught in and the scan's: right / refused / wrong", "Taught on, scans", *cases)
-        pairs = [(f"{folder}/pool", f"{folder}/query") for folder in ("tabletop", "street", "cones", "forest")]
+        heading(
+            "Units, by the unit taught in and the scan's: right / refused / wrong", "Taught on, scans", *cases
+        )
+        pairs = [
+            (f"{folder}/pool", f"{folder}/query") for folder in ("tabletop", "street", "cones", "forest")
+        ]
         for taught, scans in [("rooms", "rooms-more"), *pairs, ("street/pool", "sweeps")]:
             report_units(f"{taught}, {scans}", real(options.real / taught), real(options.real / scans))
 
@@ -113,7 +121,10 @@ def main() -> None:
     settings = SimulationSettings(setting="street", sensor="spinning")
     points = simulate_scene(0, settings).points.astype(np.float64)
     for count in (20_000, 120_000):
-        row(count, *_timings(np.resize(points, (count, 3)) + np.random.default_rng(0).normal(0, 0.01, (count, 3))))
+        row(
+            count,
+            *_timings(np.resize(points, (count, 3)) + np.random.default_rng(0).normal(0, 0.01, (count, 3))),
+        )
 
 
 def _timings(points: np.ndarray) -> tuple[float, float]:

@@ -57,7 +57,7 @@ class Detector:
         if not 0 <= min_score <= 1:
             raise FewboxError(f"the least score must lie between 0 and 1, not {min_score}")
         scan = as_scan(scan)
-        frame = find_frame(scan, up, units)
+        frame = find_frame(scan, up, units, like=[one for lesson in self.lessons for one in lesson.taught_on])
         parts = []
         for lesson in self.lessons:
             if lesson.shown:

@@ -139,7 +139,9 @@ def test_halls_and_open_ground_stay_upright_and_in_metres():
 def test_simulated_lidar_is_read_as_it_was_saved(sensor):
     rng = np.random.default_rng(0)
     styles = ("z-up, m", "sloping", "z-up", "y-up")
-    ends = np.array([[outcome(scan, style, rng) for style in styles] for scan in simulated("outdoors", sensor, 10)])
+    ends = np.array(
+        [[outcome(scan, style, rng) for style in styles] for scan in simulated("outdoors", sensor, 10)]
+    )
     assert (ends[:, :2] == "right").all()
     assert (ends == "right").mean() >= 0.9
 
@@ -210,7 +212,9 @@ def test_heights_that_stand_for_no_data_do_not_spoil_the_frame():
 def test_the_origin_is_the_same_place_in_any_coordinates(seed):
     saving = random_saving(np.random.default_rng(seed), "leaning", room().points)
     frame = find_frame(Scan(saving.points_to_scan(room().points)), "z", saving.units)
-    np.testing.assert_allclose(saving.points_to_model(frame.origin[None])[0], room().points.mean(0), atol=1e-4)
+    np.testing.assert_allclose(
+        saving.points_to_model(frame.origin[None])[0], room().points.mean(0), atol=1e-4
+    )
 
 
 @pytest.mark.parametrize("count", [1000, 30_000, 600_000])

@@ -19,7 +19,9 @@ def only_slopes(surveyed: Survey, lean: np.ndarray, axis: np.ndarray, width: flo
     """
     if lean @ axis < _STEEPEST:
         return False
-    points = np.ascontiguousarray((surveyed.points[:_POINTS] - surveyed.points[0]).T / surveyed.width, np.float32)
+    points = np.ascontiguousarray(
+        (surveyed.points[:_POINTS] - surveyed.points[0]).T / surveyed.width, np.float32
+    )
     if width > _WIDEST_ROOM or (width > _NARROWEST_SITE and outdoors > 0.5):
         # From the air, a canopy hides what is straight below it, so other directions outvote the true one.
         # Hence foliage proves no lean, and a lean must outvote the directions on both sides of it.
@@ -52,6 +54,8 @@ def _votes(points: np.ndarray, first: np.ndarray, second: np.ndarray) -> tuple[i
             dx, dy, dz = x[j] - x[i], y[j] - y[i], z[j] - z[i]
             least = cone * (dx * dx + dy * dy + dz * dz)
             rise_first, rise_second = along_first[j] - along_first[i], along_second[j] - along_second[i]
-            lead += np.float32(rise_first * rise_first > least) - np.float32(rise_second * rise_second > least)
+            lead += np.float32(rise_first * rise_first > least) - np.float32(
+                rise_second * rise_second > least
+            )
         for_first, for_second = for_first + (lead > 0), for_second + (lead < 0)
     return for_first, for_second

@@ -21,7 +21,6 @@ _LOOKS_DECEIVE = 0.08  # how often a scan is not of the size that its shape sugg
 # The ordinary ranges, in metres.
 _OBJECTS, _WIDTHS, _SPACINGS = (0.02, 5), (0.3, 400), (6e-4, 0.15)
 _OUTDOOR_OBJECTS, _OUTDOOR_WIDTHS, _OUTDOOR_SPACINGS = (0.15, 40), (12, 3000), (2e-3, 2.5)
-P = dict(taught=1, dev=0.3, out=[1,3,3,.5,.5], ind=[1,3,3,3,3], same=10)
 _SENSOR_HEIGHT = 1.6  # metres: a lidar on a car or a tripod
 
 
@@ -75,15 +74,17 @@ def _usual(surveyed: Survey, outdoors: float, taught: np.ndarray, spacings: Sequ
     """For each unit, how often such a scan is saved in it, given the units and spacings taught on."""
     usual, width = _USUAL.copy(), surveyed.width
     # Few other scans than of rooms are in feet, and a small room in metres can look much like a table top.
-    usual[_NAMES.index("ft")] /= 1 + (_ROOM_IN_FEET[0] / width) ** 12 + min((width / _ROOM_IN_FEET[1]) ** 6, 4)
+    usual[_NAMES.index("ft")] /= (
+        1 + (_ROOM_IN_FEET[0] / width) ** 12 + min((width / _ROOM_IN_FEET[1]) ** 6, 4)
+    )
     usual[_NAMES.index("cm")] /= 1 + (1 - outdoors) * (width / _WIDE_IN_CENTIMETRES) ** 2
-    usual += P["taught"] * taught
+    usual += taught
     if not spacings:
         return usual
     # The scan comes from the same sensor as they did, or from any other.
-    alike = _near(surveyed.spacing * _METRES[:, None], np.array(spacings), P["dev"]).max(1)
-    converted = outdoors * np.array(P["out"]) + (1 - outdoors) * np.array(P["ind"])
-    return usual + alike * (converted + P["same"] * taught)
+    alike = _near(surveyed.spacing * _METRES[:, None], np.array(spacings), 0.3).max(1)
+    converted = outdoors * np.array([1, 3, 3, 0.5, 0.5]) + (1 - outdoors) * np.array([1, 3, 3, 3, 3])
+    return usual + alike * (converted + 10 * taught)
 
 
 def _by_looks(surveyed: Survey, width_logits: np.ndarray, outdoors: float) -> np.ndarray:

@@ -44,6 +44,7 @@ class LabelledScan:
     negatives: Boxes
     complete: bool
     lidar: SimulationSettings | None  # the simulator's that is most like its sensor; None indoors
+    measures: tuple[float, float]  # its unit and its point spacing, in metres
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,9 +81,8 @@ def _add_scan(course: Course, file: ScanFile, labels: Labels, up: str, units: st
     course.examples.extend(_cut_examples(scene, None if alone else len(course.scans)))
     if len(points) and not alone:
         lidar = outdoor_lidar(points, frame.points_to_model(np.zeros((1, 3)))[0])
-        course.scans.append(
-            LabelledScan(scene, frame.boxes_to_model(labels.negatives), bool(labels.complete), lidar)
-        )
+        negatives, measures = frame.boxes_to_model(labels.negatives), (frame.metres_per_unit, frame.spacing)
+        course.scans.append(LabelledScan(scene, negatives, bool(labels.complete), lidar, measures))
 
 
 def _cut_examples(scene: Scene, scan: int | None) -> list[Example]:

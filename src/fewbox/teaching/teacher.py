@@ -46,7 +46,9 @@ def teach(
     taught = list(lessons)
     for topic in topics:
         parent = taught[topic.parent]
-        taught.append(_new_lesson(parent, topic, course, recipe, seed, progress))
+        lesson = _new_lesson(parent, topic, course, recipe, seed, progress)
+        taught_on = {*parent.taught_on, *(scan.measures for scan in course.scans)}
+        taught.append(replace(lesson, taught_on=tuple(sorted(taught_on))))
         taught[topic.parent] = replace(parent, shown=tuple(n for n in parent.shown if n not in topic.known))
     # The first stays even if it reports nothing, since every new class starts from it.
     return [lesson for number, lesson in enumerate(taught) if lesson.shown or number == 0]

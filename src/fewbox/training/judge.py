@@ -110,7 +110,9 @@ def fit(made: Sequence[Example], epochs: int = 30) -> Judge:
         log_widths = np.log([example.surveyed.width for example in batch])
         # Real sites differ from simulated ones more than real rooms do.
         deviations = np.array([[0.5 if example.outdoors else 0.35] for example in batch])
-        near = torch.from_numpy(-(((log_widths[:, None] - LOG_WIDTHS) / deviations) ** 2) / 2).float().softmax(1)
+        near = (
+            torch.from_numpy(-(((log_widths[:, None] - LOG_WIDTHS) / deviations) ** 2) / 2).float().softmax(1)
+        )
         loss = loss + 0.5 * nn.functional.cross_entropy(verdicts[:, 0, 2:], near)
         outdoors = torch.tensor([0.995 if example.outdoors else 0.005 for example in batch])
         loss = loss + 0.5 * nn.functional.binary_cross_entropy_with_logits(verdicts[:, 0, 1], outdoors)
