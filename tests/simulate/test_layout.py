@@ -10,7 +10,7 @@ from fewbox.geometry.scene import BACKGROUND, UNKNOWN
 from fewbox.simulate import SimulationSettings
 from fewbox.simulate.catalogue import catalogue_for
 from fewbox.simulate.dice import Dice
-from fewbox.simulate.labelling import label
+from fewbox.simulate.labelling import boxes_of, label
 from fewbox.simulate.layout import Layout
 from fewbox.simulate.places.tabletops import set_table
 from fewbox.simulate.shape import FINISHES
@@ -45,6 +45,15 @@ def test_furniture_at_a_wall_faces_the_room(side):
     bed = layout.at_wall(layout.draw("bed"), side)
     assert np.abs(bed.point(0, bed.depth / 2))[1 - side % 2] == pytest.approx(5, abs=0.2)
     assert math.hypot(*bed.point(0, -1)) < math.hypot(*bed.point(0, 1))
+
+
+@pytest.mark.parametrize("side", range(4))
+def test_a_box_points_the_way_its_thing_faces(side):
+    layout = empty_layout()
+    bed = layout.at_wall(layout.draw("bed"), side)
+    box = boxes_of([bed])[0]
+    ahead = box.center[:2] + box.size[0] / 2 * np.array([math.cos(box.yaw), math.sin(box.yaw)])
+    assert ahead == pytest.approx(bed.point(0, -bed.depth / 2))
 
 
 def test_a_lamp_stands_on_the_table_top():
@@ -88,4 +97,4 @@ def test_a_thing_gets_its_whole_box_if_enough_of_it_shows(kind, size, seen_lengt
     )
     boxes, owners = label([thing], points, np.zeros(len(points), np.int32), 1.0)
     assert (owners == owner).all()
-    assert boxes.size.tolist() == ([list(size)] if owner == 0 else [])
+    assert boxes.size.tolist() == ([[size[1], size[0], size[2]]] if owner == 0 else [])

@@ -36,7 +36,7 @@ def test_a_folder_of_meshes_adds_kinds_named_after_its_files_and_folders(tmp_pat
     settings = SimulationSettings(12_000, meshes=library, featured=("fume_hood",))
     assert set(kind_names(settings)) - set(kind_names()) == {"fume_hood", "plinth"}
     boxes = simulate_scene(0, settings).boxes
-    assert boxes[boxes.labels == "fume_hood"].size[0] == pytest.approx((0.9, 0.6, 1.8), rel=0.15)
+    assert boxes[boxes.labels == "fume_hood"].size[0] == pytest.approx((0.6, 0.9, 1.8), rel=0.15)
 
 
 def test_a_furniture_archive_is_turned_and_sized_as_its_catalogue_says(tmp_path):

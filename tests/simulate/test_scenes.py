@@ -130,6 +130,12 @@ def test_every_form_builds_varied_shapes_that_fill_their_boxes():
         ({"featured": ["chiar"]}, "no kind 'chiar'; did you mean chair"),
         ({"featured": ("bed",), "setting": "tabletop"}, "cannot feature bed in a tabletop"),
         ({"featured": ("bed", "mug")}, "cannot feature bed, mug"),
+        ({"featured": ("car",)}, "car is an outdoor kind"),
+        ({"setting": "street", "sensor": "depth"}, "sensor is 'depth'; choose from spinning"),
+        ({"setting": "street", "featured": ("hedge",)}, "it is scenery"),
+        ({"setting": "street", "beam_step": 0}, "beam_step is 0; choose from"),
+        ({"setting": "forest", "density": float("nan")}, "density is nan"),
+        ({"sensor_height": 1.5}, "sensor_height describes an outdoor lidar"),
         ({"meshes": "absent.npz"}, "absent.npz: cannot read"),
     ],
 )

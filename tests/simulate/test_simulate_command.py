@@ -31,6 +31,13 @@ def test_it_writes_a_labelled_folder_and_the_same_one_again(tmp_path):
     assert before == {path: path.read_bytes() for path in tmp_path.iterdir()}
 
 
+def test_it_writes_outdoor_scans_of_the_lidar_described(tmp_path):
+    words = ("--setting", "forest", "--sensor", "aerial", "--density", 3, "--featured", "palm")
+    assert run("simulate", tmp_path, "--scenes", 1, *words).exit_code == 0
+    assert "palm" in read_labels(tmp_path / "simulated-0-00000.json").boxes.labels
+    assert 5000 < len(read_scan(tmp_path / "simulated-0-00000.ply").points) < 30_000
+
+
 def test_another_seed_adds_scans_and_edited_labels_are_kept(tmp_path):
     for seed in (0, 1):
         assert run("simulate", tmp_path, "--scenes", 1, "--seed", seed).exit_code == 0
