@@ -96,7 +96,7 @@ class PrototypeHeadModule(nn.Module):
 
 
 def _draw_support(classes: Tensor) -> Tensor:
-    """Of (n, C) one-hot objects, the first few of some classes. Each such class keeps one to be asked about."""
+    """Of (n, C) one-hot objects, the first few of some classes. Each class keeps one to be asked about."""
     count, device = classes.shape[1], classes.device
     shots = torch.randint(1, MOST_SHOTS + 1, (count,), device=device).minimum(classes.sum(0) - 1)
     shots *= torch.rand(count, device=device) < SUPPORT_SHARE

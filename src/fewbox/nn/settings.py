@@ -40,7 +40,7 @@ class NetworkSettings:
 
     @property
     def by_voxels(self) -> bool:
-        """Whether it takes any number of points, as the bundled model does, or a fixed number, as published."""
+        """Whether it takes any number of points, like the bundled model. The papers' take a fixed number."""
         return (self.backbone, self.classifier, self.oriented, self.points) == (
             "compact",
             "prototype",

@@ -63,7 +63,7 @@ def directions(rays: np.ndarray) -> np.ndarray:
 
 
 def _steps(rays: np.ndarray) -> tuple[float, float]:
-    """Degrees between beams, and between neighbours in one: the nearest, and what is left of a ray's share."""
+    """Degrees between beams, and between the rays of one beam, which are each other's nearest."""
     angles = directions(rays)
     gaps = torch.cdist(torch.from_numpy(sample(angles, 128)).double(), torch.from_numpy(angles).double())
     nearest = gaps.topk(min(NEIGHBOURS + 1, len(angles)), largest=False).values.numpy()

@@ -8,7 +8,7 @@ from torch.nn.functional import normalize
 
 from fewbox.lesson import Lesson
 from fewbox.nn.truth import ANY_CLASS, NOT_CLASS, OTHER_CLASS
-from fewbox.simulate import NAMED_KINDS, kind_names
+from fewbox.simulate import NAMED_KINDS, SimulationSettings, kind_names
 from fewbox.teaching.backdrops import simulated_label
 from fewbox.teaching.own_scenes import rejected_label
 from fewbox.teaching.plan import Topic
@@ -41,7 +41,8 @@ def class_numbering(lesson: Lesson, parent: Lesson, topic: Topic, kinship: float
     rows = {name: row for row, name in enumerate(lesson.classes)}
     # A person's "drum" need not be the simulator's, unless it is a class that the base reports.
     namesakes = set(topic.classes) - (set(topic.known) & set(NAMED_KINDS))
-    kinds = {kind: ANY_CLASS if kind in namesakes else rows.get(kind, ANY_CLASS) for kind in kind_names()}
+    simulated = kind_names(SimulationSettings(setting="outdoors"))
+    kinds = {kind: ANY_CLASS if kind in namesakes else rows.get(kind, ANY_CLASS) for kind in simulated}
     fixed = {simulated_label(kind): row for kind, row in kinds.items()}
     for name in topic.classes:
         fixed |= {name: rows[name], rejected_label(name): NOT_CLASS - rows[name]}

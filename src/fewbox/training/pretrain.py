@@ -49,7 +49,8 @@ def pretrain(
     run: Run,
 ) -> Path:
     """Train a new network, or an earlier base model further. Gives the model's path in the run's folder."""
-    kinds = tuple(kind for kind in kind_names(simulation) if kind not in VAGUE_KINDS)
+    everything = kind_names(replace(simulation, setting="outdoors"))  # indoor kinds are met there too
+    kinds = tuple(kind for kind in everything if kind not in VAGUE_KINDS)
     numbers = {kind: number for number, kind in enumerate(kinds)} | dict.fromkeys(VAGUE_KINDS, ANY_CLASS)
     torch.manual_seed(run.seed)
     network = Network(settings, len(kinds))

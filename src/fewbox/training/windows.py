@@ -19,7 +19,7 @@ INDOOR_BAND = Band(clearance=0.08)
 def window(
     scene: Scene,
     rng: np.random.Generator,
-    by: Augmentation = Augmentation(),
+    by: Augmentation = Augmentation(),  # noqa: B008
     band: Band = INDOOR_BAND,
     centre: np.ndarray | None = None,
     seeds: int = MOST_SEEDS,
