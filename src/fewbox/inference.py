@@ -1,11 +1,14 @@
 """Running a lesson over a scan that is upright and at the lesson's scale."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from functools import partial
 
 import numpy as np
 import torch
 
-from fewbox.class_shape import apply_shape
+from fewbox.appearance import describe
+from fewbox.decoding import decode, select
+from fewbox.geometry.scan import Scan
 from fewbox.geometry.boxes import Boxes
 from fewbox.geometry.ground import Band
 from fewbox.geometry.levels import Levels, find_levels
@@ -26,19 +29,17 @@ MOST_SEEDS = 120_000  # in one pass, which takes about 4 kB for each
 ROOM_MARGIN = 1.25  # of a tile for the papers' networks, which is half as wide as their widest room
 
 
-def find_classes(lesson: Lesson, points: np.ndarray, min_score: float, progress: Progress) -> Boxes:
-    parts = []
-    for found in search(lesson, points, lesson.extent, progress):
-        for name in lesson.shown:
-            column = lesson.classes.index(name)
-            likely = select(found, found.scores[:, column] >= min_score)
-            boxes, scores = likely.boxes, likely.scores[:, column].astype(np.float64)
-            if isinstance(likely, Objects) and name in lesson.shapes:
-                boxes, factors = apply_shape(lesson.shapes[name], likely)
-                scores *= factors
-            kept = scores >= min_score
-            if kept.any():
-                parts.append(Boxes.from_rows(boxes[kept], [name] * kept.sum(), scores[kept]))
+def find_classes(
+    lesson: Lesson,
+    points: np.ndarray,
+    names: Sequence[str],
+    min_score: float,
+    scan: Scan,
+    progress: Progress = silent,
+) -> Boxes:
+    """`scan` gives the colour and intensity of the (N, 3) `points`."""
+    found = search(lesson, points, lesson.extent, progress)
+    parts = [decode(lesson, one, names, min_score, partial(describe, scan, points)) for one in found]
     return best_of_overlapping(Boxes.join(parts))
 
 
@@ -47,10 +48,6 @@ def find_objects(lesson: Lesson, points: np.ndarray, extent: str) -> Boxes:
     found = search(lesson, points, extent, silent)
     parts = [Boxes.from_rows(one.boxes, [UNNAMED] * len(one.boxes), one.objectness) for one in found]
     return best_of_overlapping(Boxes.join(parts))
-
-
-def select(found: Objects | Guesses, kept: np.ndarray) -> Objects | Guesses:
-    return type(found)(*(column[kept] for column in found))
 
 
 def search(

@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from fewbox.appearance import Appearance
+from fewbox.rejections import Rejection
 from fewbox.class_shape import ClassShape
 from fewbox.geometry.ground import Band
 from fewbox.nn.layers import fold_norms
@@ -20,6 +22,10 @@ class Lesson:
     extent: str = "whole"  # one of box_head.EXTENTS
     band: Band = field(default_factory=Band)  # the heights above the ground that it looks at
     shapes: dict[str, ClassShape] = field(default_factory=dict)  # of the classes that were taught
+    appearances: dict[str, Appearance] = field(default_factory=dict)  # of those where it is of use
+    offsets: dict[str, float] = field(default_factory=dict)  # logits that calibrate each class's scores
+    rejections: tuple[Rejection, ...] = ()
+    pretrained: bool = False  # its classes are the simulator's, and not a person's
     taught_on: tuple[tuple[float, float], ...] = ()  # each scan's unit and point spacing, in metres
 
     @cached_property

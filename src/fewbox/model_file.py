@@ -16,6 +16,8 @@ from torch import Tensor, random
 from torch.nn.functional import pad
 
 from fewbox.atomic import atomic_write, check_writable
+from fewbox.appearance import Appearance
+from fewbox.rejections import Rejection
 from fewbox.class_shape import ClassShape
 from fewbox.errors import FewboxError
 from fewbox.geometry.ground import HEIGHTS, Band
@@ -64,6 +66,10 @@ def save_model(path: str | Path, lessons: Sequence[Lesson]) -> None:
                 "clearance": lesson.band.clearance,
                 "ceiling": lesson.band.ceiling if math.isfinite(lesson.band.ceiling) else None,
                 "shapes": {name: shape._asdict() for name, shape in lesson.shapes.items()},
+                "appearances": {name: one.to_json() for name, one in lesson.appearances.items()},
+                "offsets": lesson.offsets,
+                "rejections": lesson.rejections,
+                "pretrained": lesson.pretrained,
                 "taught_on": lesson.taught_on,
                 "borrowed": borrowed,
             }
@@ -109,18 +115,28 @@ def _read_lesson(tensors: dict[str, Tensor], number: int, entry: dict[str, Any],
     keys = {name: f"{entry['borrowed'].get(name, number)}/{name}" for name in blank}
     weights = {name: tensors[key] for name, key in keys.items() if key in tensors}
     if version == 1:
-        entry, weights = _from_format_1(entry, weights, blank)
+        entry, weights = _from_format_1(number, entry, weights, blank)
     if not all(math.isfinite(value.numpy().sum()) for value in weights.values()):
         raise ValueError("weights that are not finite")
     network.load_state_dict(weights)
-    band = Band(float(entry["clearance"]), float(entry["ceiling"] or math.inf))
-    shapes = {name: ClassShape.from_json(shape) for name, shape in entry["shapes"].items()}
-    taught_on = tuple((float(unit), float(spacing)) for unit, spacing in entry["taught_on"])
-    return Lesson(network.eval(), classes, shown, scale, entry["extent"], band, shapes, taught_on)
+    return Lesson(
+        network.eval(),
+        classes,
+        shown,
+        scale,
+        entry["extent"],
+        Band(float(entry["clearance"]), float(entry["ceiling"] or math.inf)),
+        {name: ClassShape.from_json(shape) for name, shape in entry["shapes"].items()},
+        {name: Appearance.from_json(one) for name, one in entry.get("appearances", {}).items()},
+        {name: float(offset) for name, offset in entry.get("offsets", {}).items()},
+        tuple(map(Rejection.from_json, entry.get("rejections", ()))),
+        bool(entry.get("pretrained", number == 0)),
+        tuple((float(unit), float(spacing)) for unit, spacing in entry["taught_on"]),
+    )
 
 
 def _from_format_1(
-    entry: dict[str, Any], weights: dict[str, Tensor], blank: dict[str, Tensor]
+    number: int, entry: dict[str, Any], weights: dict[str, Tensor], blank: dict[str, Tensor]
 ) -> tuple[dict[str, Any], dict[str, Tensor]]:
     """Format 1 had one height for input, and no fronts, errors or masks. What it lacks has no effect."""
     # It has no checksum, but no trained matrix has a row of zeros.
@@ -134,4 +150,7 @@ def _from_format_1(
     for name, value in weights.items():
         if name.endswith("stem.0.linear.weight"):
             added[name] = pad(value, (0, HEIGHTS - 1))
-    return entry | {"clearance": 0, "ceiling": None, "shapes": {}, "taught_on": []}, weights | added
+    fields = {"clearance": 0, "ceiling": None, "shapes": {}, "appearances": {}, "offsets": {}}
+    # The simulator's random assemblies mark a base model.
+    pretrained = number == 0 and any(name.startswith("assembly_") for name in entry["classes"])
+    return entry | fields | {"rejections": [], "pretrained": pretrained, "taught_on": []}, weights | added

@@ -71,7 +71,7 @@ def pretrain(
     train(stage, replace(run, fingerprint=repr(options)))
     network.classifier.favour_common_classes()
     shown = tuple(kind for kind in NAMED_KINDS if kind in kinds)
-    return save_result(Lesson(network, kinds, shown, band=INDOOR_BAND), run)
+    return save_result(Lesson(network, kinds, shown, band=INDOOR_BAND, pretrained=True), run)
 
 
 def _scene(simulation: SimulationSettings, seed: int) -> Scene:

@@ -1,0 +1,100 @@
+"""Colour and intensity, which settle what shape leaves open. The network never sees them."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from fewbox.geometry.boxes import yaw_rotation
+from fewbox.geometry.scan import Scan
+
+# An object is described by six logs, each NaN where its scan lacks the field:
+#   red and blue over the mean of the channels, which do not change with the amount of light;
+#   lightness, as measured and over that of the surroundings, which are lit alike;
+#   intensity, as measured and over that of the surroundings, which lie at the same range.
+USUAL_SPREAD = np.array([0.08, 0.08, 0.35, 0.3, 0.3, 0.3])  # within a class, before any example
+DARK = 12  # added to each channel, since the hue of a dark point is noise
+FAINT = 0.1  # the same for intensity, as a share of the scan's mean
+SOLE = 0.12  # the share of a box's height, from the bottom, that may hold ground
+# Two means tell their groups apart from the first of these many standard deviations, fully from the second.
+APART = (2.0, 4.0)
+MOST_EVIDENCE = 8.0  # logits
+BENEFIT_OF_THE_DOUBT = 2.5  # logits, for a class against one of its rejected boxes
+
+
+class Appearance(NamedTuple):
+    """Of one class."""
+
+    mean: np.ndarray  # (6,)
+    spread: np.ndarray  # (6,) the standard deviation to expect around it
+    lookalikes: tuple[str, ...]  # the classes that have its shape
+    rejected: np.ndarray  # (m, 6) objects that have its shape and are not of it
+
+    def to_json(self) -> dict[str, Any]:
+        numbers = np.vstack([self.mean, self.spread, self.rejected])
+        return {"numbers": np.where(np.isnan(numbers), None, numbers).tolist(), "lookalikes": self.lookalikes}
+
+    @staticmethod
+    def from_json(fields: dict[str, Any]) -> "Appearance":
+        numbers = np.array(fields["numbers"], float).reshape(-1, len(USUAL_SPREAD))
+        return Appearance(numbers[0], numbers[1], tuple(fields["lookalikes"]), numbers[2:])
+
+
+def describe(scan: Scan, points: np.ndarray, boxes: np.ndarray) -> np.ndarray:
+    """(n, 6) for (n, 7) upright boxes among the scan's (N, 3) `points`, which are in the boxes' frame."""
+    described = np.full((len(boxes), len(USUAL_SPREAD)), np.nan)
+    if not len(boxes) or (scan.colors is None and scan.intensity is None):
+        return described
+    reaches = np.hypot(boxes[:, 3], boxes[:, 4])
+    order = points[:, 0].argsort()
+    spans = np.searchsorted(points[order, 0], np.float32([boxes[:, 0] - reaches, boxes[:, 0] + reaches]).T)
+    faint = 0 if scan.intensity is None else FAINT * np.abs(scan.intensity).mean() + 1e-9
+    for row, box, reach, (first, last) in zip(described, boxes, reaches, spans, strict=True):
+        near = order[first:last]
+        near = near[np.abs(points[near, 1] - box[1]) < reach]
+        places = (points[near] - box[:3]) @ yaw_rotation(box[6]) / box[3:6]
+        farthest = np.abs(places).max(1)
+        own, around = near[(farthest < 0.52) & (places[:, 2] > SOLE - 0.5)], near[farthest > 0.6]
+        if not len(own):
+            continue
+        groups = own, around if len(around) else own
+        if scan.colors is not None:
+            color, outside = (np.log(np.median(scan.colors[some], 0) + DARK) for some in groups)
+            row[:4] = *(color[::2] - color.mean()), color.mean(), color.mean() - outside.mean()
+        if scan.intensity is not None:
+            level, outside = (np.log(max(np.median(scan.intensity[some]), 0) + faint) for some in groups)
+            row[4:] = level, level - outside
+    return described
+
+
+def fit_appearance(examples: np.ndarray, lookalikes: Sequence[str], rejected: np.ndarray) -> Appearance:
+    """From the (n, 6) descriptions of a class's examples, and those of its rejected boxes."""
+    counts = np.isfinite(examples).sum(0)
+    with np.errstate(invalid="ignore", divide="ignore"):
+        mean = np.nansum(examples, 0) / counts
+        variance = (np.nansum((examples - mean) ** 2, 0) + USUAL_SPREAD**2) / counts
+        spread = np.sqrt(variance * (1 + 1 / counts))
+    return Appearance(mean, np.where(counts, spread, np.nan), tuple(lookalikes), rejected)
+
+
+def evidence(described: np.ndarray, mean: np.ndarray, other: np.ndarray, spread: np.ndarray) -> np.ndarray:
+    """(n,) logits that (n, 6) objects are of the group at `mean` and not of the one at `other`."""
+    trust = ((np.abs(mean - other) / spread - APART[0]) / (APART[1] - APART[0])).clip(0, 1)
+    ratios = ((described - other) ** 2 - (described - mean) ** 2) / (2 * spread**2)
+    return np.nansum(trust * ratios.clip(-MOST_EVIDENCE, MOST_EVIDENCE), 1)
+
+
+def apply_appearance(
+    appearances: dict[str, Appearance], names: Sequence[str], scores: np.ndarray, described: np.ndarray
+) -> np.ndarray:
+    """(n, len(names)) scores, passed between lookalikes and lowered for what resembles a rejected box."""
+    against, doubts = np.zeros((2, *scores.shape))
+    for column, own in ((column, appearances[name]) for column, name in enumerate(names) if name in appearances):
+        for other in (appearances[name] for name in own.lookalikes if name in appearances):
+            logits = evidence(described, own.mean, other.mean, np.hypot(own.spread, other.spread) / 2**0.5)
+            against[:, column] = np.minimum(against[:, column], logits)
+        for rejected in own.rejected:
+            doubts[:, column] = np.minimum(doubts[:, column], evidence(described, own.mean, rejected, own.spread))
+    shares = scores * np.exp(against) + 1e-30
+    passed = shares * (scores.sum(1) / shares.sum(1))[:, None]
+    return passed * (1 + np.exp(-BENEFIT_OF_THE_DOUBT)) / (1 + np.exp(-doubts - BENEFIT_OF_THE_DOUBT))
