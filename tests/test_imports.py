@@ -18,7 +18,7 @@ LAYERS = [
     "nn",
     "geometry",
     "ops",
-    "atomic devices errors progress thresholds",
+    "arguments atomic devices errors progress thresholds",
 ]
 DEPTH = {name: depth for depth, names in enumerate(LAYERS) for name in names.split()}
 

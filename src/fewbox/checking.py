@@ -10,7 +10,7 @@ import numpy as np
 from fewbox import metrics
 from fewbox.errors import FewboxError
 from fewbox.geometry.boxes import Boxes
-from fewbox.geometry.frame import Frame, find_frame
+from fewbox.geometry.frame import Frame, find_frame, metres_along_axes
 from fewbox.geometry.sampling import sample, within
 from fewbox.geometry.scan import Scan
 from fewbox.io.folder import Listing, ScanFile, read_all_labels
@@ -100,12 +100,16 @@ def _check_scan(findings: Findings, file: ScanFile, boxes: Boxes | None, up: str
     if frame is None:
         return
     low, high = np.percentile(sample(scan.points, 4096), (1, 99), axis=0)  # stray points do not count
-    if not PLAUSIBLE_SPAN[0] < (span := (high - low).max() * frame.metres_per_unit) < PLAUSIBLE_SPAN[1]:
+    if (
+        not PLAUSIBLE_SPAN[0]
+        < (span := ((high - low) * metres_along_axes(frame.units)).max())
+        < PLAUSIBLE_SPAN[1]
+    ):
         message = f"{file.path}: is {span:.3g} m across if its unit is {frame.units}; if not, state --units"
         findings.problems.append(Problem(message, fatal=False))
     if boxes:
         boxes = frame.stood(boxes)
-        inside, metres = _points_inside(scan, boxes), boxes.size.max(1) * frame.metres_per_unit
+        inside, metres = _points_inside(scan, boxes), frame.boxes_to_model(boxes).size.max(1)
         rows = enumerate(zip(boxes.labels, inside, metres.tolist(), strict=True), 1)
         summaries = [BoxSummary(str(file.current_label_path), number, *row) for number, row in rows]
         findings.boxes += summaries

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from fewbox.arguments import checked
 from fewbox.geometry.boxes import Boxes
 from fewbox.geometry.scan import Scan
 from fewbox.io.labels import Labels, label_format
@@ -17,6 +18,7 @@ class Detections(Boxes):
 
     scan: Scan = field(kw_only=True)
 
+    @checked
     def save(self, path: str | Path, format: str | None = None) -> None:
         """Replaces only what fewbox saved and nobody changed. The format is its own, or CSV for a .csv."""
         path = Path(path)

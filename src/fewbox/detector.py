@@ -6,7 +6,9 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import torch
 
+from fewbox.arguments import checked
 from fewbox.detections import Detections
 from fewbox.devices import keep_freed_memory, pick_device
 from fewbox.errors import FewboxError
@@ -31,7 +33,8 @@ class Detector:
         self.lessons = tuple(lessons)
 
     @classmethod
-    def load(cls, path: str | Path | None = None, device: str = "auto") -> "Detector":
+    @checked
+    def load(cls, path: str | Path | None = None, device: str | torch.device = "auto") -> "Detector":
         """The model saved at `path`, or the bundled one."""
         chosen = pick_device(device)
         lessons = load_model(BUNDLED_MODEL if path is None else path)
@@ -39,6 +42,7 @@ class Detector:
             lesson.network.to(chosen)
         return cls(lessons)
 
+    @checked
     def save(self, path: str | Path) -> None:
         save_model(path, self.lessons)
 
@@ -46,6 +50,7 @@ class Detector:
     def classes(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys(name for lesson in self.lessons for name in lesson.shown))
 
+    @checked
     def detect(
         self,
         scan: str | Path | Scan | Any,
@@ -76,6 +81,7 @@ class Detector:
         """Boxes round whatever `scale` makes as large as furniture, in (N, 3) upright points in metres."""
         return find_objects(self.lessons[0], as_floats(points) * scale, extent).scaled(1 / scale)
 
+    @checked
     def teach(
         self,
         folder: str | Path,

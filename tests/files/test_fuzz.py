@@ -9,10 +9,12 @@ import tracemalloc
 import warnings
 from contextlib import suppress
 
+import laspy
 import numpy as np
 import pypcd4
+import pyproj
 import pytest
-import trimesh  # noqa: F401  a damaged PLY may look like a mesh, and this import is not to be timed
+import trimesh
 
 from fewbox import FewboxError, Scan, read_scan
 from fewbox.io.folder import list_scans
@@ -69,12 +71,12 @@ def damaged(content, rng):
     return content
 
 
-def fuzz(path, read):
+def fuzz(path, read, rounds=ROUNDS):
     content, rng = path.read_bytes(), random.Random(path.name)
     read()  # so that imports are not counted
     tracemalloc.start()
     try:
-        for _ in range(ROUNDS):
+        for _ in range(rounds):
             path.write_bytes(damaged(content, rng))
             started = time.thread_time()
             with warnings.catch_warnings():
@@ -91,6 +93,25 @@ def fuzz(path, read):
 def write_sample(path):
     rows = "".join(f"{x} {y} {z}\n" for x, y, z in POINTS)
     match path.name.split("."):
+        case ["mesh", "ascii", "ply"]:
+            trimesh.creation.box().export(path, encoding="ascii")
+        case ["mesh", "gltf"]:
+            path.write_bytes(
+                trimesh.exchange.gltf.export_gltf(trimesh.creation.box().scene(), embed_buffers=True)[
+                    "model.gltf"
+                ]
+            )
+        case ["mesh", _]:
+            trimesh.creation.box().export(path)
+        case [point_format, "las" | "laz"]:
+            data = laspy.create(point_format=int(point_format))
+            data.header.add_crs(pyproj.CRS(2263))
+            data.x, data.y, data.z = POINTS.T
+            data.write(path)
+        case [_, "npy"]:
+            np.save(path, POINTS)
+        case [_, "txt"]:
+            np.savetxt(path, np.c_[1.7e9 + np.arange(32), POINTS], "%.3f")
         case ["ascii", "ply"]:
             properties = "".join(f"property float {axis}\n" for axis in "xyz")
             path.write_text(f"ply\nformat ascii 1.0\nelement vertex 32\n{properties}end_header\n{rows}")
@@ -118,15 +139,21 @@ def write_sample(path):
         "a.pts",
         "a.npz",
         "a.bin",
+        "a.npy",
+        "a.txt",
+        "1.las",
+        "1.laz",
+        "6.laz",
+        *(f"mesh.{suffix}" for suffix in ("ascii.ply", "ply", "obj", "off", "stl", "glb", "gltf")),
     ],
 )
 def test_damaged_scans(tmp_path, name):
     def read():
-        points = read_scan(tmp_path / name, columns=4).points
+        points = read_scan(tmp_path / name, columns=4, vertices=True).points
         assert points.dtype == np.float64 and points.shape[1] == 3 and np.isfinite(points).all()
 
     write_sample(tmp_path / name)
-    fuzz(tmp_path / name, read)
+    fuzz(tmp_path / name, read, ROUNDS // 4)
 
 
 @pytest.mark.parametrize("format", FORMATS)

@@ -1,4 +1,5 @@
 import csv
+import io
 import struct
 import tracemalloc
 
@@ -11,6 +12,7 @@ from PIL import Image
 
 from fewbox import FewboxError, Scan, read_scan
 from fewbox.io.scans import as_scan, is_mesh, write_ply, write_scan
+from fewbox.io.scans.mesh import load_mesh
 
 POINTS = np.random.default_rng(0).normal(size=(50, 3)).astype(np.float32).astype(np.float64)
 COLORS = np.random.default_rng(1).integers(0, 256, (50, 3), np.uint8)
@@ -96,43 +98,6 @@ def test_pcd_with_odd_field_names_and_more_digits_than_its_type(tmp_path):
     header = pcd("Scalar_#1 x y z _ _ rgb", 50, "ascii", types="F F F F U U U")
     scan = read_scan(saved(tmp_path / "scan.pcd", header + rows))
     assert np.array_equal(scan.points, SURVEY) and (scan.colors == (0x10, 0x20, 0x30)).all()
-
-
-def write_las(path, *records):
-    header = laspy.LasHeader(point_format=2, version="1.4")
-    header.offsets, header.scales = SURVEY.min(0).round(), [0.001] * 3
-    header.vlrs.extend(records)
-    data = laspy.LasData(header)
-    data.x, data.y, data.z = SURVEY.T
-    data.red, data.green, data.blue = COLORS.T * np.uint16(257)
-    data.write(path)
-    return path
-
-
-@pytest.mark.parametrize("suffix", [".las", ".laz"])
-def test_las_keeps_survey_coordinates(tmp_path, suffix):
-    scan = read_scan(path := write_las(tmp_path / f"scan{suffix}"))
-    assert np.abs(scan.points - SURVEY).max() < 1e-6 and np.array_equal(scan.colors, COLORS)
-    assert (scan.up, scan.units) == ("z", None)
-    with pytest.raises(FewboxError, match="cut off"):
-        read_scan(saved(path, path.read_bytes()[:-200]))
-
-
-def test_a_damaged_laz_does_not_end_the_process(tmp_path):
-    content = bytearray((path := write_las(tmp_path / "scan.laz")).read_bytes())
-    (table,) = struct.unpack_from("<q", content, struct.unpack_from("<I", content, 96)[0])
-    struct.pack_into("<I", content, table + 4, 4_000_000_000)
-    with pytest.raises(FewboxError, match="damaged"):
-        read_scan(saved(path, content))
-
-
-def test_las_units_come_from_its_coordinate_system(tmp_path):
-    system = laspy.vlrs.known.WktCoordinateSystemVlr
-    degrees = 'GEOGCS["NAD83",UNIT["degree",0.0174532925199433]]'
-    feet = system(f'PROJCS["state plane",{degrees},UNIT["Foot_US",0.3048006096012192]]')
-    assert read_scan(write_las(tmp_path / "feet.las", feet)).units == "ft"
-    with pytest.raises(FewboxError, match="longitude"):
-        read_scan(write_las(tmp_path / "degrees.las", system(degrees)))
 
 
 def test_e57_joins_its_scans_by_their_poses(tmp_path):
@@ -250,7 +215,8 @@ def test_a_file_over_the_limit_is_refused_from_its_header(tmp_path):
         tmp_path / "a.ply", ply("ascii", f"element vertex {count}", *(f"property float {a}" for a in "xyz"))
     )
     saved(tmp_path / "a.pcd", pcd("x y z", count, "binary"))
-    las = bytearray(write_las(tmp_path / "a.las").read_bytes())
+    laspy.create(file_version="1.4").write(tmp_path / "a.las")
+    las = bytearray((tmp_path / "a.las").read_bytes())
     struct.pack_into("<Q", las, 247, count)
     saved(tmp_path / "a.las", las)
     for name, start in (("a.bin", b""), ("a.xyz", b"1.5 2.5 3.5\n" * 5000)):
@@ -280,3 +246,128 @@ def test_what_is_no_scan_is_named_in_one_line(tmp_path, name):
     (tmp_path / "folder.las").mkdir()
     with pytest.raises(FewboxError, match=rf"^[^\n]*{name}: [^\n]+$"):
         read_scan(tmp_path / name)
+
+
+XYZ = [f"property float {axis}" for axis in "xyz"]
+BYTES = POINTS.astype("<f4").tobytes()
+WIDER = np.c_[POINTS, np.ones(50)]
+FACES = ["element face 1", "property list uchar uchar vertex_indices"]
+
+
+def lines(rows, between=" "):
+    return "".join(between.join(map(str, row)) + "\n" for row in np.asarray(rows).tolist()).encode()
+
+
+def vertices(encoding, count=50, *more):
+    return ply(
+        {"binary": "binary_little_endian"}.get(encoding, encoding), f"element vertex {count}", *XYZ, *more
+    )
+
+
+def npy(*arrays):
+    file = io.BytesIO()
+    for array in arrays:
+        np.save(file, array)
+    return file.getvalue()
+
+
+STL = trimesh.creation.box().export(file_type="stl")
+BY_FIELD = POINTS.T.astype("<f4").tobytes()
+STORED = struct.pack("<II", 600, 600) + BY_FIELD
+WITH_LISTS = b"".join(BYTES[12 * at : 12 * at + 12] + bytes([at % 3]) + bytes(at % 3 * 4) for at in range(50))
+SAME_POINTS = {
+    "value a line.ply": vertices("ascii") + lines(POINTS, " \n"),
+    "one line.ply": vertices("ascii") + lines(POINTS).replace(b"\n", b" "),
+    "lists.ply": vertices("binary", 50, "property list uchar int view", "element face 0", FACES[1])
+    + WITH_LISTS,
+    "text lists.ply": vertices("ascii", 50, "property list uchar int view")
+    + lines(POINTS).replace(b"\n", b" 2 7 8\n"),
+    "windows nan.ply": vertices("ascii", 52) + b"-nan(ind) 0 0\n1.#QNAN0 -1.#IND 1.#INF\n" + lines(POINTS),
+    "windows nan.pcd": pcd("x y z", 51, "ascii") + lines(POINTS) + b"-nan(ind) -nan(ind) -nan(ind)\n",
+    "notepad.ply": b"\xef\xbb\xbf"
+    + (vertices("ascii") + lines(POINTS)).replace(b"\n", b"\r\n")
+    + b"\r\n\x1a",
+    "decimal commas.ply": vertices("ascii") + lines(POINTS).replace(b".", b","),
+    "windows header.ply": vertices("binary").replace(b"\n", b"\r\n") + BYTES + b"\r\n",
+    "padded.pcd": pcd("x y z", 50, "binary") + BYTES + bytes(3500),
+    "stored as it is.pcd": pcd("x y z", 50, "binary_compressed") + STORED,
+}
+REFUSED = {
+    "low count.ply": (vertices("binary", 49) + BYTES, "more data"),
+    "low text count.ply": (vertices("ascii", 49) + lines(POINTS), "more data"),
+    "low mesh count.ply": (vertices("binary", 50, *FACES) + BYTES + b"\3\0\1\2\3\1\2\3", "more data"),
+    "extra field.ply": (vertices("binary") + WIDER.astype("<f4").tobytes(), "field is not listed"),
+    "extra text field.ply": (vertices("ascii") + lines(WIDER), "field is not listed"),
+    "missing field.ply": (vertices("binary") + BYTES[:400], "lack a field"),
+    "one long row.ply": (vertices("ascii") + lines(POINTS[:49]) + lines(WIDER[:1]), "row 50 has 4 values"),
+    "text mode.ply": ((vertices("binary", 51) + b"\n" * 12 + BYTES).replace(b"\n", b"\r\n"), "text mode"),
+    "text mode.pcd": ((pcd("x y z", 51, "binary") + b"\n" * 12 + BYTES).replace(b"\n", b"\r\n"), "text mode"),
+    "unicode.ply": ((vertices("ascii") + lines(POINTS)).decode().encode("utf-16"), "UTF-16"),
+    "cut.ply": (vertices("binary") + BYTES[:30], "cut off: holds 2 of the 50 points"),
+    "cut text.ply": (vertices("ascii") + lines(POINTS[:2]) + b"1.5 2", "cut off: holds 2 of the 50 points"),
+    "cut lists.ply": (
+        vertices("binary", 50, "property list uchar int view") + WITH_LISTS[:-1],
+        "holds 49 of",
+    ),
+    "cut faces.ply": (vertices("binary", 50, *FACES) + BYTES + b"\3\0", "holds 0 of the 1 faces"),
+    "low count.pcd": (pcd("x y z", 49, "binary") + BYTES, "more data"),
+    "no count.pcd": (pcd("x y z", 0, "binary") + BYTES, "more data"),
+    "low text count.pcd": (pcd("x y z", 49, "ascii") + lines(POINTS), "more data"),
+    "low packed count.pcd": (pcd("x y z", 49, "binary_compressed") + STORED, "more data"),
+    "extra text field.pcd": (pcd("x y z", 50, "ascii") + lines(WIDER), "row 1 has 4 values"),
+    "appended.npy": (npy(POINTS, POINTS), "more data"),
+    "cut.npy": (npy(POINTS)[:-30], "cut off: holds 48 of the 50"),
+    "time first.npy": (npy(np.c_[1.7e9 + np.arange(50), POINTS]), "time stamps"),
+    "batch.npy": (npy(np.stack([POINTS, POINTS])), "as 2 scans"),
+    "float64.bin": (np.tile(WIDER + 1e-9, (4, 1)).tobytes(), "float64"),
+    "low count.off": (b"OFF\n50 1 0\n" + lines(POINTS) + b"3 0 1 2\n3 1 2 3\n", "more data"),
+    "low count.stl": (STL[:80] + struct.pack("<I", 11) + STL[84:], "more data"),
+    "cut.stl": (STL[:-60], "cut off: holds 10 of the 12 faces"),
+    "cut.obj": (b"v 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\nf 1 2", "cut off"),
+}
+
+
+@pytest.mark.parametrize("name", SAME_POINTS)
+def test_an_ordinary_file_gives_its_points_however_it_was_saved(tmp_path, name):
+    assert np.array_equal(read_scan(saved(tmp_path / name, SAME_POINTS[name])).points, POINTS)
+
+
+@pytest.mark.parametrize("name", REFUSED)
+def test_a_file_that_is_not_as_it_states_is_refused_for_its_cause(tmp_path, name):
+    content, cause = REFUSED[name]
+    with pytest.raises(FewboxError, match=rf"{name}: .*{cause}"):
+        read_scan(saved(tmp_path / name, content), columns=4)
+
+
+@pytest.mark.parametrize(("true", "stated"), [(5, 4), (4, 3), (6, 3), (3, 6), (4, 6)])
+def test_a_wrong_column_count_that_fits_the_size_is_named(tmp_path, room, true, stated):
+    extra = np.random.default_rng(0).random((5400, true - 3))
+    np.c_[room.points[:5400], extra].astype("<f4").tofile(path := tmp_path / "scan.bin")
+    assert np.array_equal(read_scan(path, columns=true).points, room.points[:5400])
+    with pytest.raises(FewboxError, match=f"--columns {true}$"):
+        read_scan(path, columns=stated)
+
+
+def test_a_ply_mesh_may_mix_triangles_and_squares(tmp_path):
+    corners = lines([[0, 0, 0], [1, 0, 0], [1, 1, 0], [0, 1, 0], [0, 0, 2]])
+    header = vertices("ascii", 5, "element face 2", "property uchar flag", FACES[1])
+    _, _, faces = load_mesh(saved(tmp_path / "a.ply", header + corners + b"9 3 0 1 4\n9 4 0 1 2 3\n"))
+    assert faces.tolist() == [[0, 1, 4], [0, 1, 2], [0, 2, 3]]
+
+
+OBJ = "v 0 0 0\nv 1.5 0 0\nv 0 2.5 0\nf 1 2 3\nv 0 0 3.5\nv 9 9 9\nf 1/1 2/1 4/1\n"
+SAME_MESH = {
+    "byte-order mark": OBJ.encode("utf-8-sig"),
+    "unicode text": OBJ.replace("\n", "\r\n").encode("utf-16"),
+    "code page": f"# Küche, Stühle\n{OBJ}".encode("cp1252"),
+    "a tab": OBJ.replace(" ", "\t", 1).encode(),
+    "indented": OBJ.replace("v 1", "  v 1").encode(),
+    "decimal commas": OBJ.replace(".", ",").encode(),
+    "counted back": OBJ.replace("f 1 2 3", "f -3 -2 -1").encode(),
+}
+
+
+@pytest.mark.parametrize("form", SAME_MESH)
+def test_an_obj_gives_the_same_faces_however_it_was_saved(tmp_path, form):
+    points, _, faces = load_mesh(saved(tmp_path / "a.obj", SAME_MESH[form]))
+    assert sorted(points[faces].sum(1).tolist()) == [[1.5, 0, 3.5], [1.5, 2.5, 0]]

@@ -50,6 +50,8 @@ SAME_POINTS = {
     "point numbers with gaps": each_row("{1}0{1},{0}"),
     "files joined": "x,y,z\n" + ROWS.replace("\n", "\nx,y,z\n", 1),
     "missing values": "x,y,z\nnan,1,1\n" + ROWS + "1,,1\n1,1,#N/A\n",
+    "old windows nan": ROWS + "-1.#IND00,1.#QNAN0,nan(snan)\n",
+    "unix time first": each_row("170000000{1}.25,{0}"),
     "total and note": "id,x,y,z\n" + each_row("{1},{0}") + "Total,1243.75,-0.2,2.625\nChecked by hand,,,\n",
 }
 REFUSED = {
@@ -63,6 +65,11 @@ REFUSED = {
     "word in the first row": ("about " + ROWS, "line 1: 'about 1.5'"),
     "accountants' minus": ("x,y,z\n(1),2,3\n(1),(2),3\n1,2,3\n", r"line 2: '\(1\)'"),
     "unknown headings": ("time,u,v,w\n" + each_row("{1},{0}"), "rename"),
+    "unknown headings between spaces": (
+        "t u v w\n" + each_row("0.{1} {0}", ROWS.replace(",", " ")),
+        "rename",
+    ),
+    "cut off in a number": ("1.25 2.25 3.25\n" * 30 + "1.25 2.25 3.2", "cut off"),
     "a heading of two words": (
         "Point No X Y Z I\n" + each_row("{1} {0} 9", ROWS.replace(",", " ")),
         "one word",
@@ -132,3 +139,60 @@ def test_decimal_commas_between_spaces_at_any_magnitude(tmp_path_factory, rows):
     )
     scan = read(tmp_path_factory.mktemp("commas"), text.replace(".", ","), "scan.xyz")
     np.testing.assert_allclose(scan.points[:-1], points)
+
+
+CLOUD = np.random.default_rng(0).uniform(0, 5, (600, 3)).round(4)
+JITTERED = np.random.default_rng(1).uniform(0, 0.002, 600).cumsum()
+SORTED = CLOUD[CLOUD[:, 0].argsort()]
+GRID = np.c_[np.mgrid[:30, :20].reshape(2, -1).T / 2, CLOUD[:, 2]]
+
+
+def table(tmp_path, columns, formats):
+    np.savetxt(tmp_path / "scan.txt", np.column_stack(columns), formats)
+    return read_scan(tmp_path / "scan.txt").points
+
+
+@pytest.mark.parametrize(
+    ("before", "formats"),
+    [
+        ([1.7e9 + JITTERED], ["%.4f"]),
+        ([1.7e18 + JITTERED * 1e9], ["%d"]),
+        ([np.arange(600) / 1000], ["%.4f"]),
+        ([345_600 + JITTERED], ["%.6f"]),
+        ([np.arange(600) % 16], ["%d"]),
+        ([np.arange(600), 1.7e9 + JITTERED], ["%d", "%.3f"]),
+        ([np.full(600, 1.7e9), JITTERED * 1e9], ["%d", "%d"]),
+    ],
+    ids=["unix", "nanoseconds", "even", "gps week", "beam", "number and time", "seconds and nanoseconds"],
+)
+def test_what_comes_before_the_coordinates_is_passed_over(tmp_path, before, formats):
+    assert np.array_equal(table(tmp_path, [*before, CLOUD], formats + ["%.4f"] * 3), CLOUD)
+
+
+@pytest.mark.parametrize(
+    ("points", "last"),
+    [
+        (SORTED, "%d"),
+        (SORTED, "%.2f"),
+        (GRID, "%.4f"),
+        (GRID[:, [1, 0, 2]], "%.4f"),
+        (CLOUD + np.array([5e8, 5e9, 0]), "%.4f"),
+    ],
+    ids=["sorted", "sorted with decimals", "grid", "grid by rows", "map millimetres"],
+)
+def test_an_x_that_rises_or_is_large_is_no_time_stamp(tmp_path, points, last):
+    found = table(tmp_path, [points, CLOUD[::-1, 0] * 50], ["%.4f"] * 3 + [last])
+    assert np.abs(found - points).max() < 1e-4
+
+
+@pytest.mark.parametrize("time", [JITTERED, JITTERED % 0.1, 12.5 + 0 * JITTERED], ids=["on", "again", "one"])
+def test_a_first_column_that_may_be_x_or_time_is_refused(tmp_path, time):
+    with pytest.raises(FewboxError, match="time stamp; add headings"):
+        table(tmp_path, [time, CLOUD], "%.4f")
+
+
+def test_points_with_the_names_of_their_classes_are_no_boxes(tmp_path, run):
+    rows = [f"{x} {y} {z} 10 20 30 0.5 wall\n" for x, y, z in CLOUD]
+    scan = read(tmp_path, "".join(rows), "scan.txt")
+    assert np.array_equal(scan.points, CLOUD) and (scan.colors == (10, 20, 30)).all()
+    assert "600 points" in run("check", tmp_path, "--up", "z", "--units", "m").out

@@ -6,6 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from fewbox.cli.options import Device, Seed, Units, Up
+from fewbox.cli.progress_bar import progress_bar
 from fewbox.cli.runs import BatchSize, Passes, RunFolder, Workers, started_run
 
 METHOD_HELP = "votenet, protovote, pvae or a comparison method, then any settings: pvae:bank_size=64."
@@ -41,6 +42,8 @@ def train(
     if shots and not novel:
         raise FewboxError("--shots needs --novel, to say which classes keep so few boxes")
     data = LabelledFolder(folder, up, units)
+    with progress_bar() as progress:
+        data.check_scans(progress)
     few = find_classes(data, [name for name in novel.split(",") if name.strip()])
     task = Task(data, range(len(data.files)), data.classes, few, shots or DEFAULT_SHOTS, seed)
     job = chosen.job(task, "folder", backbone, scenes, batch)

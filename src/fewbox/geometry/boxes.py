@@ -1,10 +1,15 @@
 """Oriented boxes with labels."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Self
 
 import numpy as np
+
+from fewbox.arguments import checked
+from fewbox.errors import ArgumentError
+from fewbox.geometry.scan import as_points
 
 # Bottom face counter-clockwise from (+x, +y), then the top face in the same order.
 CORNER_SIGNS = np.array([[x, y, z] for z in (-1, 1) for x, y in ((1, 1), (-1, 1), (-1, -1), (1, -1))])
@@ -88,12 +93,22 @@ class Boxes:
         return (self[index] for index in range(len(self)))
 
     def __getitem__(self, key: Any) -> Any:
+        if not isinstance(key, int | np.integer):
+            self._check_choice(key)
         columns = {name: getattr(self, name) for name in _PER_BOX}
         chosen = {name: None if values is None else values[key] for name, values in columns.items()}
         if not isinstance(key, int | np.integer):
             return replace(self, **chosen)  # type: ignore[arg-type]
         center, size, yaw, label, score, rotation = chosen.values()
         return Box(label, center, size, float(yaw), None if score is None else float(score), rotation)  # type: ignore[arg-type]
+
+    def _check_choice(self, key: Any) -> None:
+        with suppress(IndexError, TypeError, ValueError):
+            if self.yaw[key].ndim == 1:
+                return
+        raise ArgumentError(
+            f"{len(self)} boxes take a whole number, a slice, indices, or a mask of that length"
+        )
 
     @property
     def rows(self) -> np.ndarray:
@@ -126,9 +141,11 @@ class Boxes:
     def moved(self, offset: np.ndarray) -> Self:
         return replace(self, center=self.center + offset)
 
-    def contains(self, points: np.ndarray, margin: float = 0.0) -> np.ndarray:
+    @checked
+    def contains(self, points: Any, margin: float = 0.0) -> np.ndarray:
         """(n, N) bool: which of the (N, 3) points lie in each box, grown by `margin` on every side."""
+        points = as_points(points)
         inside = np.empty((len(self), len(points)), bool)
         for row, center, size, axes in zip(inside, self.center, self.size, self.axes, strict=True):
-            row[:] = (np.abs(axes.T @ (points[:, :3] - center).T) <= size[:, None] / 2 + margin).all(0)
+            row[:] = (np.abs(axes.T @ (points - center).T) <= size[:, None] / 2 + margin).all(0)
         return inside

@@ -2,11 +2,13 @@
 
 import logging
 from dataclasses import dataclass, replace
+from itertools import permutations
 
 import numpy as np
 
 from fewbox.errors import FewboxError
 from fewbox.geometry.boxes import Boxes, yaw_rotation
+from fewbox.geometry.coordinates import check_coordinates
 from fewbox.geometry.sampling import as_floats, change_frame, inner_point
 from fewbox.geometry.scan import Scan
 from fewbox.geometry.survey import survey
@@ -26,6 +28,7 @@ UP_AXES = {
     "-x": np.array([_Y, -_Z, -_X]),
 }
 _YAW_SUFFICES = np.cos(np.radians(5))  # nearer +z than this, boxes carry no `rotation`
+_UNIT_PAIRS = [" and ".join(pair) for pair in permutations(METRES_PER_UNIT, 2)]
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,7 +44,8 @@ class Frame:
 
     @property
     def metres_per_unit(self) -> float:
-        return METRES_PER_UNIT[self.units]
+        """Across the ground. Heights may have a unit of their own."""
+        return float(metres_along_axes(self.units)[0])
 
     @property
     def tilt(self) -> float:
@@ -50,27 +54,28 @@ class Frame:
 
     def points_to_model(self, points: np.ndarray, scale: float = 1.0) -> np.ndarray:
         """(N, 3) float32, enlarged by `scale`."""
-        return change_frame(as_floats(points), self.origin, self.rotation * (self.metres_per_unit * scale))
+        matrix = self.rotation * (metres_along_axes(self.units) * scale)
+        return change_frame(as_floats(points), self.origin, matrix)
 
     def points_to_scan(self, points: np.ndarray) -> np.ndarray:
         """(N, 3) float64."""
-        return points @ (self.rotation / self.metres_per_unit) + self.origin
+        return points @ (self.rotation / metres_along_axes(self.units)) + self.origin
 
     def boxes_to_model(self, boxes: Boxes) -> Boxes:
         """Upright boxes. Of a box with a `rotation`, the axis nearest to up becomes the height."""
-        center = (boxes.center - self.origin) @ self.rotation.T * self.metres_per_unit
-        size, yaw = boxes.size * self.metres_per_unit, boxes.yaw
+        metres = metres_along_axes(self.units)
+        center, size, yaw = (boxes.center - self.origin) @ self.rotation.T * metres, boxes.size, boxes.yaw
         if boxes.rotation is not None:
             axes = self.rotation @ boxes.rotation
             order = np.array([[1, 2, 0], [0, 2, 1], [0, 1, 2]])[np.abs(axes[:, 2]).argmax(1)]
             size = np.take_along_axis(size, order, 1)
             length_axis = axes[np.arange(len(boxes)), :, order[:, 0]]
             yaw = np.arctan2(length_axis[:, 1], length_axis[:, 0])
-        return replace(boxes, center=center, size=size, yaw=yaw, rotation=None)
+        return replace(boxes, center=center, size=size * metres, yaw=yaw, rotation=None)
 
     def boxes_to_scan(self, boxes: Boxes) -> Boxes:
         """Upright boxes of the model's frame, in the scan's."""
-        center, size = self.points_to_scan(boxes.center), boxes.size / self.metres_per_unit
+        center, size = self.points_to_scan(boxes.center), boxes.size / metres_along_axes(self.units)
         return self.stood(replace(boxes, center=center, size=size, rotation=None))
 
     def stood(self, boxes: Boxes) -> Boxes:
@@ -80,7 +85,14 @@ class Frame:
         return replace(boxes, rotation=self.rotation.T @ yaw_rotation(boxes.yaw))
 
 
+def metres_along_axes(units: str) -> np.ndarray:
+    """(3,) metres in a unit of x, y and z. "m and ft" has x and y in metres, and z in feet."""
+    across, _, height = units.partition(" and ")
+    return np.array([METRES_PER_UNIT[name] for name in (across, across, height or across)])
+
+
 def check_frame_names(up: str, units: str, where: str = "") -> None:
+    units = "auto" if units in _UNIT_PAIRS else units
     for option, value, known in (("--up", up, UP_AXES), ("--units", units, METRES_PER_UNIT)):
         if value != "auto" and value not in known:
             raise FewboxError(f"{where}{option} is auto or one of {', '.join(known)}, not {value!r}")
@@ -93,8 +105,9 @@ def find_frame(scan: Scan, up: str = "auto", units: str = "auto", boxes: Boxes |
     """
     up, units = scan.given_up if up == "auto" else up, scan.given_units if units == "auto" else units
     check_frame_names(up, units, f"{scan.name}: ")
-    if units == "auto" and scan.units not in (None, *METRES_PER_UNIT):
-        raise FewboxError(f"{scan.name}: has {scan.units} for position and height; reproject it to one unit")
+    check_coordinates(scan)  # first, or the doubt that they leave about up and units would get the blame
+    if (pair := scan.units if units == "auto" else units) in _UNIT_PAIRS:
+        return _map_frame(scan, up, str(pair), "stated by the format" if units == "auto" else "given")
     surveyed = survey(scan.points)
     found = default_up(scan, up) if surveyed is None else find_up(scan, surveyed, up, boxes)
     if surveyed is None or found.width_logits is None:
@@ -108,7 +121,16 @@ def find_frame(scan: Scan, up: str = "auto", units: str = "auto", boxes: Boxes |
     if (up == "auto" and (frame.up != "z" or frame.tilt)) or (units == "auto" and unit != "m"):
         leaning = f", leaning {frame.tilt:.0f} degrees," if frame.tilt else ""
         logger.info("%s: read as %s-up%s in %s", scan.name, frame.up, leaning, unit)
+    check_coordinates(scan, frame.metres_per_unit)
     return frame
+
+
+def _map_frame(scan: Scan, up: str, units: str, reason: str) -> Frame:
+    """Where heights have a unit of their own, z is up. A box that leaned would be sheared in the scan."""
+    if up not in ("auto", "z"):
+        raise FewboxError(f"{scan.name}: has {units} for position and height, so its up is z, not {up}")
+    frame = find_frame(scan, "z", units.partition(" and ")[0])
+    return replace(frame, rotation=UP_AXES["z"], units=units, up_reason=reason, units_reason=reason)
 
 
 def standing_as(boxes: Boxes, found: Boxes) -> Boxes:

@@ -116,7 +116,7 @@ def _bring(scan: ScanFile, target: Path) -> None:
         return _copy(scan.path, target)
     read = scan.read_scan()
     # Metres, centimetres and millimetres show in a scan's size. Feet and inches do not.
-    _state_frame(target, stated.up, stated.units or (read.units if read.units in ("ft", "in") else None))
+    _state_frame(target, stated.up, stated.units or (None if read.units in ("m", "cm", "mm") else read.units))
     if not target.exists():
         return write_scan(target, read)
     there = read_scan(target, columns=BIN_COLUMNS).points

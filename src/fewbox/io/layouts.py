@@ -31,6 +31,7 @@ _PAIRS = {
 _PROJECT_FILES = (CLASSES_FILE, META_FILE, KEYS_FILE)
 EXAMPLES = "examples"  # the folder whose files are each one whole object
 _FEWEST_ROWS = 5  # a camera matrix or a pose has fewer
+_MANY_ROWS = 80  # for a file of boxes; even long rows of points put as many in the sample
 
 
 class Part(NamedTuple):
@@ -161,11 +162,21 @@ def text_kind(path: Path) -> str:
             return "points" if point_rows(lines[:100])[1] else "other"
         in_label_folder = path.absolute().parent.name in _PAIRS.values()
         if not text.strip():  # the labels of a scan with no objects, if there is such a scan
-            beside = (path.with_suffix(suffix) for suffix in READERS if suffix not in TEXT_SUFFIXES)
-            return "boxes" if in_label_folder or any(scan.exists() for scan in beside) else "other"
+            return "boxes" if in_label_folder or _has_scan_beside(path) else "other"
         for words in filter(lambda words: is_mmdet3d(words) or is_kitti(words), first):
             # A class may be a number: eight numbers are a box in a folder of labels, and a point elsewhere.
             named = words[-1] if is_mmdet3d(words) else words[0]
-            if in_label_folder or not is_number(named):
+            if in_label_folder or not (is_number(named) or _are_named_points(path, text)):
                 return "boxes"
         return "points" if len(point_rows(lines[:100])[1]) >= _FEWEST_ROWS else "other"
+
+
+def _are_named_points(path: Path, text: str) -> bool:
+    """A point with its colour, its intensity and the name of its class has as many words as a box."""
+    rows = words_of(text)[:-1]
+    colored = all(word.isdecimal() and int(word[:4]) < 256 for words in rows for word in words[3:6])
+    return len(rows) >= _MANY_ROWS and (colored or not _has_scan_beside(path))
+
+
+def _has_scan_beside(path: Path) -> bool:
+    return any(path.with_suffix(suffix).exists() for suffix in READERS if suffix not in TEXT_SUFFIXES)

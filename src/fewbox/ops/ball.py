@@ -7,6 +7,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import pad
 
+from fewbox.errors import ArgumentError
 from fewbox.ops.dispatch import coordinates, each_scene, pieces, run
 from fewbox.ops.jit import kernel
 from fewbox.ops.lanes import WIDTH, below, bits, first_bit
@@ -18,8 +19,10 @@ def ball_query(points: Tensor, centres: Tensor, radius: float, count: int) -> Te
 
     First means in index order, not nearest. Spare slots repeat the first hit; with no hit, all are 0.
     """
-    if not radius >= 0 or count < 1:
-        raise ValueError(f"expected a radius of at least 0 and a positive count, not {radius} and {count}")
+    if not (hasattr(radius, "__float__") and radius >= 0 and hasattr(count, "__index__") and count > 0):
+        raise ArgumentError(
+            f"expected a radius of at least 0 and a positive count, not {radius!r} and {count!r}"
+        )
     limit = float(np.float32(radius) * np.float32(radius))
     return run(_plain, _on_cpu, "ball.query", *coordinates(points, centres), limit, count)
 

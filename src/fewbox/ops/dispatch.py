@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from typing import TYPE_CHECKING, Any, Literal
 
+from fewbox.errors import ArgumentError
 from fewbox.ops.threads import in_parallel
 
 if TYPE_CHECKING:
@@ -52,13 +53,20 @@ def run(twin: Callable, on_cpu: Callable, gpu_name: str, *arguments: Any) -> Any
     return (on_cpu if backend == "numba" else twin)(*arguments)
 
 
+def check_tensors(*values: Any) -> None:
+    for value in values:
+        if not hasattr(value, "element_size"):
+            raise ArgumentError(f"expected a torch tensor, not {type(value).__name__}")
+
+
 def coordinates(*clouds: Tensor) -> list[Tensor]:
     """(B, any, 3) tensors as the kernels take them: contiguous, detached, float32 unless one is float64."""
+    check_tensors(*clouds)
     first = clouds[0]
     if any(cloud.ndim != 3 or cloud.shape[2] != 3 or cloud.shape[0] != first.shape[0] for cloud in clouds):
-        raise ValueError(f"expected (B, N, 3) points, not {[tuple(cloud.shape) for cloud in clouds]}")
+        raise ArgumentError(f"expected (B, N, 3) points, not {[tuple(cloud.shape) for cloud in clouds]}")
     if not first.shape[1]:
-        raise ValueError("expected at least one point in each scene")
+        raise ArgumentError("expected at least one point in each scene")
     wide = any(cloud.element_size() == 8 for cloud in clouds)
     return [(cloud.double() if wide else cloud.float()).detach().contiguous() for cloud in clouds]
 

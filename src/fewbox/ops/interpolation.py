@@ -7,6 +7,7 @@ import torch
 from torch import Tensor
 from torch.autograd.function import once_differentiable
 
+from fewbox.errors import ArgumentError
 from fewbox.ops.dispatch import backend_for, each_scene, run
 from fewbox.ops.jit import kernel
 from fewbox.ops.rows import check_range, gather, table_of_indices
@@ -19,7 +20,7 @@ def interpolate(features: Tensor, indices: Tensor, weights: Tensor) -> Tensor:
     """
     indices, weights = table_of_indices(indices, features), weights.detach()
     if weights.shape != indices.shape:
-        raise ValueError(f"expected weights of shape {tuple(indices.shape)}, not {tuple(weights.shape)}")
+        raise ArgumentError(f"expected weights of shape {tuple(indices.shape)}, not {tuple(weights.shape)}")
     if backend_for(features) == "plain":
         return _plain(features, indices, weights).to(features.dtype)
     rows, weights = features.float().contiguous(), weights.float().contiguous()

@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from fewbox.errors import ArgumentError
 from fewbox.ops.dispatch import backend_for
 from fewbox.ops.jit import kernel
 
@@ -44,7 +45,7 @@ def nms(rows: Any, scores: Any, threshold: float, groups: Any = None) -> Any:
     boxes = _rows(rows)
     groups = np.zeros(len(boxes), np.int64) if groups is None else _array(groups, np.int64)
     if not order.shape == groups.shape == (len(boxes),):
-        raise ValueError(f"expected a score and a group for each of {len(boxes)} boxes")
+        raise ArgumentError(f"expected a score and a group for each of {len(boxes)} boxes")
     is_tensor = hasattr(rows, "detach")
     if is_tensor and backend_for(rows.float().cpu()) == "plain":
         kept = _plain_nms(rows.detach(), order, groups, threshold)
@@ -63,7 +64,7 @@ def _rows(boxes: Any) -> np.ndarray:
     """(n, 8), as the kernels take them: centre, size, and the yaw's cosine and sine."""
     rows = _array(boxes, np.float64)
     if rows.ndim != 2 or rows.shape[1] != 7:
-        raise ValueError(f"expected (n, 7) boxes, not {rows.shape}")
+        raise ArgumentError(f"expected (n, 7) boxes, not {rows.shape}")
     return np.ascontiguousarray(np.column_stack([rows[:, :6], np.cos(rows[:, 6]), np.sin(rows[:, 6])]))
 
 

@@ -3,11 +3,14 @@
 import numpy as np
 from torch import Tensor
 
+from fewbox.errors import ArgumentError
+from fewbox.ops.dispatch import check_tensors
 from fewbox.ops.jit import kernel
 
 
 def gather(values: Tensor, indices: Tensor) -> Tensor:
     """(B, N, C) values at (B, ...) indices to (B, ..., C), with a gradient."""
+    check_tensors(values, indices)
     width = values.shape[2]
     return values.gather(1, indices.flatten(1)[..., None].expand(-1, -1, width)).view(*indices.shape, width)
 
@@ -16,7 +19,7 @@ def table_of_indices(indices: Tensor, values: Tensor) -> Tensor:
     """(B, M, K) indices into (B, N, C) values, as the kernels take them."""
     if values.ndim != 3 or indices.ndim != 3 or indices.shape[0] != values.shape[0] or not indices.shape[2]:
         shapes = f"{tuple(values.shape)} and {tuple(indices.shape)}"
-        raise ValueError(f"expected (B, N, C) values and (B, M, K) indices, not {shapes}")
+        raise ArgumentError(f"expected (B, N, C) values and (B, M, K) indices, not {shapes}")
     return indices.long().contiguous()
 
 

@@ -4,6 +4,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from fewbox.errors import ArgumentError
 from fewbox.ops.dispatch import coordinates, each_scene, run
 from fewbox.ops.jit import kernel
 from fewbox.ops.lanes import (
@@ -32,6 +33,8 @@ def farthest_point_sample(points: Tensor, count: int) -> Tensor:
     The lowest index wins a tie, so once every distinct point is taken the rest are 0.
     Points that are not finite are passed over.
     """
+    if not (hasattr(count, "__index__") and count >= 0):
+        raise ArgumentError(f"expected a whole number of points, not {count!r}")
     return run(_plain, _on_cpu, "sampling.sample", *coordinates(points), count)
 
 

@@ -4,6 +4,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from fewbox.errors import ArgumentError
 from fewbox.ops.dispatch import coordinates, each_scene, pieces, run
 from fewbox.ops.jit import kernel
 from fewbox.ops.rows import check_range, gather, table_of_indices
@@ -22,7 +23,9 @@ def local_shape(points: Tensor, centres: Tensor, patches: Tensor, radius: float)
     points, centres = coordinates(points, centres)
     patches = table_of_indices(patches, points)
     if patches.shape[1] != centres.shape[1]:
-        raise ValueError(f"expected a patch for each of {centres.shape[1]} centres, not {patches.shape[1]}")
+        raise ArgumentError(
+            f"expected a patch for each of {centres.shape[1]} centres, not {patches.shape[1]}"
+        )
     return run(_plain, _on_cpu, "shape.moments", points, centres, patches, float(radius))
 
 

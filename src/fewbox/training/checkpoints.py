@@ -39,11 +39,13 @@ class Checkpoint:
                 raise Refusal("it is from a run with other data or options; choose another --out")
             weights, states = {}, [optimiser.state_dict() for optimiser in self.optimisers]
             for key in file.keys():  # noqa: SIM118
+                # The tensor maps the file, and Windows replaces no file that is still mapped.
+                tensor = file.get_tensor(key).clone()
                 match key.split("/"):
                     case ["module", name]:
-                        weights[name] = file.get_tensor(key)
+                        weights[name] = tensor
                     case ["optimiser", number, index, name]:
-                        states[int(number)]["state"].setdefault(int(index), {})[name] = file.get_tensor(key)
+                        states[int(number)]["state"].setdefault(int(index), {})[name] = tensor
             self.module.load_state_dict(weights)
             for optimiser, state in zip(self.optimisers, states, strict=True):
                 optimiser.load_state_dict(state)

@@ -16,6 +16,7 @@ from fewbox.geometry.scene import BACKGROUND, UNKNOWN, Scene
 from fewbox.geometry.whole import is_room_sized
 from fewbox.io.folder import ScanFile, list_scans_to_learn_from
 from fewbox.io.labels import Labels, Spellings
+from fewbox.progress import Progress, silent
 from fewbox.training.batches import Sample
 from fewbox.training.sources import View
 
@@ -53,6 +54,12 @@ class LabelledFolder:
                 f"{self.files[first[0]].label_path}: its boxes hold no points; are they in the scan's own "
                 "coordinates and units?"
             )
+
+    def check_scans(self, progress: Progress = silent) -> None:
+        """For a run to call first, so that a scan which cannot be used does not stop it hours later."""
+        for index, labels in enumerate(self.labels):
+            self.read(index, tuple(range(len(labels.boxes))))
+            progress("Checking scans", index + 1, len(self.files))
 
     def read(self, index: int, kept: tuple[int, ...]) -> Scene:
         """The scan with only the `kept` ones of its boxes. The others have no effect on the result."""

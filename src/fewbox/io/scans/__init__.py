@@ -8,7 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from fewbox.geometry.scan import Scan
+from fewbox.arguments import checked
+from fewbox.errors import ArgumentError
+from fewbox.geometry.scan import Scan, as_array
 from fewbox.io.reading import Refusal, reading
 from fewbox.io.scans import ply
 from fewbox.io.scans.fields import from_array
@@ -24,6 +26,7 @@ READERS |= dict.fromkeys([".xyz", ".xyzn", ".xyzrgb", ".pts", ".asc", ".csv", ".
 READERS |= {".npy": "arrays", ".npz": "arrays", ".bin": "headerless", ".png": "depth"}
 
 
+@checked
 def read_scan(
     path: str | PathLike[str],
     *,
@@ -50,7 +53,7 @@ def read_scan_with(path: Path, settings: FileSettings, vertices: bool = False) -
             raise Refusal("the file is empty")
         if suffix not in READERS:
             raise Refusal(f"not a kind of scan that fewbox reads: {' '.join(READERS)}")
-        kind = "mesh" if suffix == ".ply" and ply.needs_mesh_reader(path, vertices) else READERS[suffix]
+        kind = "mesh" if is_mesh(path) else READERS[suffix]
         read = import_module(f"{__name__}.{kind}").read
         settings = settings.for_file(path)
         if kind in ("headerless", "depth"):
@@ -68,14 +71,30 @@ def is_mesh(path: str | PathLike[str]) -> bool:
     """Whether the file is of a kind that holds surfaces. `Scan.mesh` says whether it really did."""
     suffix = Path(path).suffix.lower()
     with reading(Path(path), f"a {suffix} file"):
-        return ply.face_count(Path(path)) > 0 if suffix == ".ply" else READERS.get(suffix) == "mesh"
+        return ply.has_faces(Path(path)) if suffix == ".ply" else READERS.get(suffix) == "mesh"
 
 
 def as_scan(source: Any) -> Scan:
     """A `Scan` from a path, an (N, 3+) array or tensor, or a `Scan`."""
     if isinstance(source, Scan):
-        return source
+        return _finite(source)
     if isinstance(source, str | PathLike):
         return read_scan(source)
+    if isinstance(source, list | tuple) and source and _is_a_scan(source[0]):
+        raise ArgumentError(
+            f"scan: expected one scan, not a {type(source).__name__} of them; give them one at a time"
+        )
     with reading("scan", "an array of points"):
-        return from_array(np.asarray(source.detach().cpu() if hasattr(source, "detach") else source))
+        return from_array(as_array(source, "scan"))
+
+
+def _is_a_scan(item: Any) -> bool:
+    return isinstance(item, Scan | str | PathLike) or as_array(item, "scan").ndim > 1
+
+
+def _finite(scan: Scan) -> Scan:
+    """A `Scan` that a caller made may hold any points."""
+    if np.isfinite([scan.points.min(initial=0), scan.points.max(initial=0)]).all():
+        return scan
+    kept = np.isfinite(scan.points).all(1)
+    return replace(scan, points=scan.points[kept], colors=None if scan.colors is None else scan.colors[kept])

@@ -3,13 +3,14 @@
 import math
 import zipfile
 from pathlib import Path
+from typing import IO
 
 import numpy as np
 
 from fewbox.geometry.scan import Scan
 from fewbox.io.reading import Refusal
 from fewbox.io.scans.fields import from_array
-from fewbox.io.scans.limits import MAX_POINTS, check_count
+from fewbox.io.scans.limits import MAX_POINTS, check_count, check_whole
 
 _POINT_NAMES = ("points", "xyz", "pc", "point_cloud", "pointcloud", "coord", "coords", "vertices", "pos")
 _COLOR_NAMES = ("colors", "colours", "color", "rgb")
@@ -22,12 +23,14 @@ def read(path: Path) -> Scan:
         return _read_archive(path)
     if start != np.lib.format.MAGIC_PREFIX:
         raise Refusal("not a file that numpy.save wrote")
+    with path.open("rb") as file:
+        _shape(file, path.stat().st_size)
     return from_array(np.load(path, mmap_mode="r"))
 
 
 def _read_archive(path: Path) -> Scan:
     with np.load(path) as archive:
-        shapes = {name: _shape(archive.zip, f"{name}.npy") for name in archive.files}
+        shapes = {name: _member_shape(archive.zip, f"{name}.npy") for name in archive.files}
         names = {name.lower(): name for name in shapes}
         if names.keys() >= set("xyz"):
             return from_array(np.column_stack([archive[names[axis]].ravel() for axis in "xyz"]))
@@ -42,13 +45,25 @@ def _read_archive(path: Path) -> Scan:
         return from_array(points, next((archive[name] for name in colors if points.ndim == 2), None))
 
 
-def _shape(archive: zipfile.ZipFile, member: str) -> tuple[int, ...]:
-    """From the array's header, so that one over the limit is never unpacked."""
+def _member_shape(archive: zipfile.ZipFile, member: str) -> tuple[int, ...]:
+    size = archive.getinfo(member).file_size
     with archive.open(member) as file:
-        first = np.lib.format.read_magic(file) == (1, 0)
-        read_header = np.lib.format.read_array_header_1_0 if first else np.lib.format.read_array_header_2_0
-        shape, _, kind = read_header(file)
-    check_count(math.prod(shape[:-1] or shape))
-    if math.prod(shape) * kind.itemsize > MAX_POINTS * 48:
+        shape = _shape(file, size)
+    if size > MAX_POINTS * 48:
         raise Refusal(f"its array {member} is too large to unpack")
+    return shape
+
+
+def _shape(file: IO[bytes], size: int) -> tuple[int, ...]:
+    """From the array's header, which must account for the file's `size`. Nothing is unpacked for it."""
+    first = np.lib.format.read_magic(file) == (1, 0)
+    read_header = np.lib.format.read_array_header_1_0 if first else np.lib.format.read_array_header_2_0
+    shape, _, kind = read_header(file)
+    rows, stated, found = math.prod(shape[:-1] or shape), math.prod(shape) * kind.itemsize, size - file.tell()
+    check_count(rows)
+    if kind.hasobject:  # a pickle, of any size
+        return shape
+    if found > stated:
+        raise Refusal("holds more data than its header states, as when several arrays are saved to one file")
+    check_whole(found * rows // stated if stated else rows, rows, "rows")
     return shape

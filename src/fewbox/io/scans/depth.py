@@ -1,5 +1,6 @@
 """Depth images. Their points are in metres, in the camera's frame: x right, y down, z ahead."""
 
+from numbers import Real
 from pathlib import Path
 
 import numpy as np
@@ -28,7 +29,7 @@ def read(path: Path, settings: FileSettings) -> Scan:
         raise Refusal("a depth image needs --intrinsics fx,fy,cx,cy, or intrinsics = [...] in fewbox.toml")
     fx, fy, cx, cy = pinhole(settings.intrinsics)
     scale = MILLIMETRES if settings.depth_scale is None else settings.depth_scale
-    if not isinstance(scale, int | float) or not 1 <= scale < np.inf:
+    if not isinstance(scale, Real) or not 1 <= scale < np.inf:
         raise Refusal(f"the depth scale is the value of one metre, such as {MILLIMETRES}, not {scale!r}")
     with Image.open(path, formats=["PNG"]) as image:
         if not (0.2 < cx / image.width < 0.8 and 0.2 < cy / image.height < 0.8):

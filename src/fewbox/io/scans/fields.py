@@ -1,19 +1,20 @@
 """Points and colours out of tables and records, a chunk at a time."""
 
-import os
 from collections.abc import Iterable, Iterator
-from itertools import islice
-from typing import BinaryIO
 
 import numpy as np
 
 from fewbox.geometry.scan import Scan
 from fewbox.io.reading import Refusal
-from fewbox.io.scans.limits import CHUNK, check_count, check_whole
+from fewbox.io.scans.limits import CHUNK, check_count
+from fewbox.io.scans.time_stamps import check_no_time
 
 COLOR_NAMES = (("red", "green", "blue"), ("r", "g", "b"), ("diffuse_red", "diffuse_green", "diffuse_blue"))
 # (n, 3) points, and their (n, 3) colours on any scale.
 Chunk = tuple[np.ndarray, np.ndarray | None]
+# (V, 3) vertices, their (V, 3) colours, and (F, 3) triangles.
+Mesh = tuple[np.ndarray, np.ndarray | None, np.ndarray]
+NO_FACES = np.empty((0, 3), int)
 
 
 def collect(chunks: Iterable[Chunk]) -> Scan:
@@ -28,12 +29,12 @@ def collect(chunks: Iterable[Chunk]) -> Scan:
         if len(xyz):
             points += np.ascontiguousarray(xyz, np.float64).data
             colors.append(None if rgb is None else rgb.astype(np.float32 if rgb.itemsize > 2 else rgb.dtype))
-    return Scan(np.frombuffer(points).reshape(-1, 3), _joined_colors(colors))
+    return Scan(np.frombuffer(points).reshape(-1, 3), joined_colors(colors))
 
 
-def _joined_colors(chunks: list[np.ndarray | None]) -> np.ndarray | None:
+def joined_colors(chunks: list[np.ndarray | None]) -> np.ndarray | None:
     """(N, 3) uint8 from colours that run to 1, 255 or 65,535. None where the values cannot be colours."""
-    parts = [chunk for chunk in chunks if chunk is not None and chunk.min() >= 0]
+    parts = [chunk for chunk in chunks if chunk is not None and len(chunk) and chunk.min() >= 0]
     if len(parts) < len(chunks) or not 0 < (top := max((part.max() for part in parts), default=0)) <= 65535:
         return None
     if parts[0].dtype != np.uint8:
@@ -53,8 +54,12 @@ def from_array(array: np.ndarray, colors: np.ndarray | None = None) -> Scan:
         raise Refusal(f"has shape {array.shape}; transpose it, so that each row is a point")
     if array.ndim == 2 and array.shape[1] >= 128:
         raise Refusal(f"has shape {array.shape}, as an image does; save a depth image as a 16-bit PNG")
+    # A spinning lidar's grid has 16 rows or more, of a few thousand points at most.
+    if array.ndim == 3 and len(array) > 1 and array.shape[1] > len(array) * (16 if len(array) < 16 else 256):
+        raise Refusal(f"has shape {array.shape}, as {len(array)} scans do; give them one at a time")
     check_count(array.size // array.shape[-1])
     array = array.reshape(-1, array.shape[-1])
+    check_no_time(array)
     if colors is None and array.shape[1] in (6, 9):
         colors = array[:, 3:6]
     if colors is None:
@@ -86,23 +91,14 @@ def from_fields(named: dict[str, np.ndarray]) -> Chunk:
     return points, None
 
 
-def bytes_left(file: BinaryIO) -> int:
-    return max(0, os.fstat(file.fileno()).st_size - file.tell())
+def triangles(corners: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+    """(F, 3) fans of polygons that have these `lengths`, and whose `corners` follow one another."""
+    fans = np.maximum(lengths - 2, 0)
+    first = np.repeat(lengths.cumsum() - lengths, fans)
+    second = first + counted_up(fans) + 1
+    return corners[np.column_stack([first, second, second + 1])]
 
 
-def binary_records(file: BinaryIO, record: np.dtype, count: int) -> Iterator[np.ndarray]:
-    check_whole(bytes_left(file) // record.itemsize, count)
-    for start in range(0, count, CHUNK):
-        yield np.frombuffer(file.read(min(CHUNK, count - start) * record.itemsize), record)
-
-
-def text_records(file: BinaryIO, record: np.dtype, count: int) -> Iterator[np.ndarray]:
-    """One record a line."""
-    rows, found = islice(filter(bytes.strip, file), count), 0
-    while lines := list(islice(rows, CHUNK)):
-        found += len(lines)
-        if len(lines[0].split()) * 8 < record.itemsize:  # or a false header would decide what is allocated
-            raise Refusal("its rows have fewer values than its header states")
-        # Programs that follow the computer's locale write decimal commas.
-        yield np.loadtxt(b"".join(lines).replace(b",", b".").splitlines(), record, ndmin=1, comments=None)
-    check_whole(found, count)
+def counted_up(lengths: np.ndarray) -> np.ndarray:
+    """[2, 3] gives [0, 1, 0, 1, 2]."""
+    return np.arange(lengths.sum()) - np.repeat(lengths.cumsum() - lengths, lengths)

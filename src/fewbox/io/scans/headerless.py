@@ -6,25 +6,68 @@ import numpy as np
 
 from fewbox.geometry.scan import Scan
 from fewbox.io.reading import Refusal
-from fewbox.io.scans.fields import binary_records, collect
+from fewbox.io.scans.fields import collect
 from fewbox.io.scans.limits import check_count
+from fewbox.io.scans.rows import binary_records
+from fewbox.io.scans.time_stamps import check_no_time
 from fewbox.io.settings import FileSettings
+
+_USUAL_COLUMNS = range(3, 10)
+_FEWEST_VALUES = 1500  # to tell the columns by
+_RUNS, _RUN = 64, 360  # the sample: so many runs of so many values, spread over the file
+_BINS = 8
 
 
 def read(path: Path, settings: FileSettings) -> Scan:
     size, columns = path.stat().st_size, settings.columns
-    fitting = ", ".join(str(count) for count in range(3, 10) if size % (4 * count) == 0) or "none"
-    if not isinstance(columns, int) or columns < 3:
+    fitting = [count for count in _USUAL_COLUMNS if size % (4 * count) == 0]
+    fits = f"its size fits {', '.join(map(str, fitting)) or 'none'}"
+    if not isinstance(columns, int | np.integer) or columns < 3:
         raise Refusal(
             "has no header; state its float32 values for each point with --columns, or as columns = N in"
-            f" fewbox.toml (its size fits {fitting})"
+            f" fewbox.toml ({fits})"
         )
     count, rest = divmod(size, 4 * columns)
     if rest:
-        raise Refusal(
-            f"cut off, or has not {columns} float32 values for each point (its size fits {fitting})"
-        )
+        raise Refusal(f"cut off, or has not {columns} float32 values for each point; see --columns ({fits})")
     check_count(count)
+    _check_values(np.memmap(path, "<f4", "r").reshape(count, columns), fitting)
     with path.open("rb") as file:
         rows = binary_records(file, np.dtype(("<f4", (columns,))), count)
         return collect((chunk[:, :3], chunk[:, 3:] if columns == 6 else None) for chunk in rows)
+
+
+def _check_values(table: np.ndarray, fitting: list[int]) -> None:
+    columns = table.shape[1]
+    starts = np.linspace(0, max(0, table.size - _RUN), _RUNS).astype(int)
+    places = np.unique(starts[:, None] + np.arange(min(_RUN, table.size)))
+    values = np.nan_to_num(table.ravel()[places]).astype(float)
+    # Halves of float64 values, or bytes in another order, have exponents of any size.
+    sizes = np.abs(values)
+    wild = np.bincount(places % columns, (sizes > 1e12) & (sizes < 1e30))[:3] / (len(places) / columns)
+    if (wild > 0.03).sum() > 1:
+        raise Refusal("does not hold little-endian float32 values; if they are float64, save it as .npy")
+    if (shown := _columns_shown(values, places, columns, fitting)) != columns:
+        raise Refusal(f"its values repeat in rows of {shown}, not {columns}; give --columns {shown}")
+    check_no_time(table)
+
+
+def _columns_shown(values: np.ndarray, places: np.ndarray, stated: int, fitting: list[int]) -> int:
+    """With the right count each column has values of its own. A wrong count mixes them, or repeats them."""
+    if len(values) < _FEWEST_VALUES:
+        return stated
+    bins = np.quantile(values, np.arange(1, _BINS) / _BINS).searchsorted(values)
+    telling = {count: _mutual_information(places % count, bins) for count in {*fitting, stated}}
+    best = min(count for count in telling if telling[count] >= 0.98 * max(telling.values()))
+    wrong = telling[stated] < 0.7 * telling[best] or stated % best == 0
+    return best if wrong and telling[best] > 0.05 else stated
+
+
+def _mutual_information(first: np.ndarray, second: np.ndarray) -> float:
+    """Of two series of small whole numbers, in nats."""
+
+    def entropy(series: np.ndarray) -> float:
+        shares = np.unique(series, return_counts=True)[1] / len(series)
+        return float(-shares @ np.log(shares))
+
+    return entropy(first) + entropy(second) - entropy(first * _BINS + second)

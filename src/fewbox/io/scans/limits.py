@@ -5,6 +5,12 @@ from fewbox.io.reading import Refusal
 MAX_POINTS = 200_000_000
 # Rows converted at a time, so that a file's other fields never lie in memory all at once.
 CHUNK = 1 << 18
+LARGEST_MESH = 2 << 30  # bytes; a mesh is held in memory several times over
+
+
+def check_mesh_size(size: int) -> None:
+    if size > LARGEST_MESH:
+        raise Refusal(f"is a mesh of over {LARGEST_MESH >> 30} GB; simplify it or export its points")
 
 
 def check_count(points: int) -> None:

@@ -2,6 +2,8 @@
 
 import struct
 from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -9,18 +11,18 @@ import numpy as np
 
 from fewbox.geometry.scan import Scan
 from fewbox.io.reading import Refusal
-from fewbox.io.scans.fields import (
-    Chunk,
+from fewbox.io.scans.fields import Chunk, collect, from_fields, from_records
+from fewbox.io.scans.limits import CHUNK, check_count, check_whole
+from fewbox.io.scans.rows import (
+    MORE_DATA,
     binary_records,
     bytes_left,
-    collect,
-    from_fields,
-    from_records,
+    check_ended,
+    check_not_text_mode,
+    header_lines,
     text_records,
 )
-from fewbox.io.scans.limits import CHUNK, check_count, check_whole
 
-LONGEST_HEADER = 10_000  # lines, and bytes in a line
 _LZF_BEST_RATIO = 88  # three bytes stand for 264 at most
 
 
@@ -29,20 +31,28 @@ def read(path: Path) -> Scan:
         header = _read_header(file)
         count = _point_count(header)
         check_count(count)
+        chunks: Iterator[Chunk]
         match header["data"]:
             case ["ascii"]:
-                return collect(map(_from_text, text_records(file, _record(header, text=True), count)))
+                chunks = map(_from_text, text_records(file, _record(header, text=True), count))
             case ["binary"]:
-                return collect(map(from_records, binary_records(file, _record(header), count)))
+                check_not_text_mode(file)
+                chunks = map(from_records, binary_records(file, _record(header), count))
             case ["binary_compressed"]:
-                return collect(_compressed_chunks(file, _record(header), count))
-        raise Refusal(f"its DATA is {' '.join(header['data'])!r}, not ascii, binary or binary_compressed")
+                check_not_text_mode(file)
+                chunks = _compressed_chunks(file, _record(header), count)
+            case words:
+                raise Refusal(f"its DATA is {' '.join(words)!r}, not ascii, binary or binary_compressed")
+        scan = collect(chunks)
+        check_ended(file)
+    return replace(scan, units=" ".join(header.get("units", [])) or None)
 
 
 def _read_header(file: BinaryIO) -> dict[str, list[str]]:
     header = {}
-    for _ in range(LONGEST_HEADER):
-        key, *values = file.readline(LONGEST_HEADER).decode("utf-8-sig", "replace").lower().split() or [""]
+    for key, *values in filter(None, header_lines(file)):
+        if [key, *values[:2]] == ["#", "fewbox:", "units"]:
+            key, values = "units", values[2:]
         header["fields" if key == "columns" else key] = values
         if key == "data":
             return header
@@ -81,19 +91,29 @@ def _from_text(records: np.ndarray) -> Chunk:
 
 def _compressed_chunks(file: BinaryIO, record: np.dtype, count: int) -> Iterator[Chunk]:
     """All the values of one field come first, then all those of the next."""
-    import lzf
-
     if not count:
         return
     packed, whole = struct.unpack("<II", file.read(8))
     check_whole(bytes_left(file), packed, "bytes")
-    if whole != count * record.itemsize or whole > packed * _LZF_BEST_RATIO:
+    if whole > count * record.itemsize:
+        raise Refusal(MORE_DATA)
+    if whole < count * record.itemsize or whole > packed * _LZF_BEST_RATIO:
         raise Refusal("its compressed data is not of the size that its header states")
-    content = lzf.decompress(file.read(packed), whole) or b""
-    check_whole(len(content), whole, "bytes")
+    content = _unpacked(file.read(packed), whole)
     layout: Any = record.fields or {}
     fields = {
         name: np.frombuffer(content, kind, count, at * count) for name, (kind, at, *_) in layout.items()
     }
     for start in range(0, count, CHUNK):
         yield from_fields({name: values[start : start + CHUNK] for name, values in fields.items()})
+
+
+def _unpacked(packed: bytes, size: int) -> bytes:
+    import lzf
+
+    with suppress(ValueError):
+        if len(content := lzf.decompress(packed, size) or b"") == size:
+            return content
+    if len(packed) == size:  # pypcd stores the bytes as they are where compression gains nothing
+        return packed
+    raise Refusal("its compressed data is damaged")

@@ -1,5 +1,6 @@
 """Points as lines of text: XYZ, PTS, CSV and the like."""
 
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
@@ -13,7 +14,9 @@ from fewbox.geometry.scan import Scan
 from fewbox.io.reading import Refusal, open_text
 from fewbox.io.scans.fields import Chunk, collect
 from fewbox.io.scans.limits import MAX_POINTS, check_whole
+from fewbox.io.scans.rows import WINDOWS_NAN
 from fewbox.io.scans.text_layout import Layout, find_layout, is_comment
+from fewbox.io.scans.time_stamps import FEWEST_ROWS, may_be_time
 from fewbox.io.tables import MISSING, SUMMARY, is_number, split, to_number
 
 SAMPLE = 1 << 14  # characters that the layout is judged by
@@ -30,20 +33,40 @@ def read(path: Path) -> Scan:
         counts: list[int] | None = None
         if path.suffix.lower() == ".pts":  # each scan in the file starts with its number of points
             counts = [int(line) for line in first[: layout.start] if line.strip().isdecimal()]
-        return replace(collect(_chunks(file, first, layout, counts)), units=layout.units)
+        scan = collect(_chunks(file, first, layout, counts))
+    _check_last_number(path)
+    if layout.x_may_be_time and may_be_time(scan.points):
+        raise Refusal(
+            "its first column keeps rising, so it may be x or a time stamp; add headings with x, y, z"
+        )
+    return replace(scan, units=layout.units)
 
 
 def _next_lines(file: TextIO, size: int) -> list[str]:
     text, rest = file.read(size), file.readline(SAMPLE)
     if len(rest) == SAMPLE:
         raise Refusal("not a table of points: its lines are too long")
-    return (text + rest).removesuffix("\n").split("\n") if text else []
+    text += rest
+    if "#" in text or "(" in text:
+        text = re.sub(WINDOWS_NAN, "nan", text)
+    return text.removesuffix("\n").split("\n") if text else []
 
 
 def _check_size(path: Path, rows: list[str], encoding: str) -> None:
     about = path.stat().st_size * len(rows) // len("\n".join(rows).encode(encoding, "replace"))
     if about > 1.5 * MAX_POINTS:  # later rows may be longer than the first
         raise Refusal(f"holds about {about:,} points, over the limit of {MAX_POINTS:,}; thin or split it")
+
+
+def _check_last_number(path: Path) -> None:
+    """A last line with no line end, and fewer decimals than all before it, was cut off."""
+    with path.open("rb") as file:
+        file.seek(max(0, path.stat().st_size - SAMPLE))
+        *earlier, last = file.read().split(b"\n")[-_FEW_LINES:]
+    endings = [re.search(rb"\.\d*$", line.rstrip(b"\r")[-40:]) for line in [*earlier[1:], last]]
+    *usual, decimals = (len(ending[0]) if ending else 0 for ending in endings)
+    if re.search(rb"[\d.]\Z", last) and len(usual) >= FEWEST_ROWS and decimals < min(usual) == max(usual):
+        raise Refusal("cut off in the middle of its last number")
 
 
 def _chunks(file: TextIO, first: list[str], layout: Layout, counts: list[int] | None) -> Iterator[Chunk]:

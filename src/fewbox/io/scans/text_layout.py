@@ -5,8 +5,11 @@ from collections import Counter
 from dataclasses import dataclass
 from itertools import pairwise
 
+import numpy as np
+
 from fewbox.io.reading import Refusal
 from fewbox.io.scans.fields import COLOR_NAMES
+from fewbox.io.scans.time_stamps import FEWEST_ROWS, starts_with_time
 from fewbox.io.tables import (
     LENGTH_UNITS,
     MISSING,
@@ -40,6 +43,7 @@ class Layout:
     columns: tuple[int, ...]  # those of x, y and z, then of red, green and blue if there are any
     header: tuple[str, ...] = ()
     units: str | None = None
+    x_may_be_time: bool = False  # the three columns after x could as well be the coordinates
 
 
 def is_comment(line: str) -> bool:
@@ -78,11 +82,12 @@ def find_layout(lines: list[str]) -> Layout:
     units = {heading(headings[at])[1] for at in columns[:3]} & set(LENGTH_UNITS)
     if len(units) > 1:
         raise Refusal(f"its coordinates are in different units: {' and '.join(sorted(map(str, units)))}")
+    doubt = False
     if not columns:
         _check_not_split_decimals(table, separator)
-        columns = _unnamed_columns(table)
+        columns, doubt = _unnamed_columns(table)
     decimal = decimal_mark((cells[at] for cells in table for at in columns[:3]), separator)
-    return Layout(start, separator, decimal, width, columns, header, next(iter(units), None))
+    return Layout(start, separator, decimal, width, columns, header, next(iter(units), None), doubt)
 
 
 def _is_damaged_point(line: str, separator: str | None, width: int) -> bool:
@@ -121,7 +126,7 @@ def _named_columns(
             if max(columns) >= width or (len(cells) > width and cells[-1] and max(columns[:3]) > 2):
                 raise Refusal(f"has {len(cells)} headings over {width} columns; give each column one word")
             return tuple(cells), columns
-    last = split(above[-1], separator) if above and separator and not is_comment(above[-1]) else []
+    last = split(above[-1], separator) if above and not is_comment(above[-1]) else []
     if width > 3 and len(last) == width and all(last) and not any(map(is_number, last)):
         raise Refusal(f"none of its headings ({', '.join(last)}) are x, y and z; rename those columns")
     return (), ()
@@ -136,19 +141,58 @@ def _is_numbered_header(table: list[list[str]]) -> bool:
     )
 
 
-def _unnamed_columns(table: list[list[str]]) -> tuple[int, ...]:
+def _unnamed_columns(table: list[list[str]]) -> tuple[tuple[int, ...], bool]:
+    """`Layout.columns` and `Layout.x_may_be_time`."""
     by_column = list(zip(*table, strict=True))
     numeric = [
         at
         for at, cells in enumerate(by_column)
         if 2 * sum(map(is_number, cells)) > sum(cell.lower() not in MISSING for cell in cells)
     ]
-    if _numbers_the_rows([by_column[at] for at in numeric]):
+    while _is_no_coordinate([by_column[at] for at in numeric[:4]]):
         numeric = numeric[1:]
     if len(numeric) < 3:
         raise Refusal("holds no points: it has no three columns of numbers")
-    colors = {6: numeric[3:6], 7: numeric[4:7], 9: numeric[3:6]}.get(len(numeric), [])  # 7: PTS's intensity
-    return (*numeric[:3], *colors)
+    x, y, z, *others = (_decimals(by_column[at]) for at in numeric)
+    doubt = bool(others) and not (others[0] == 0 != z or (x is not None and x == y == z != others[0]))
+    # PTS has an intensity before its colours. Other files of seven columns have it after them.
+    first_color = 4 if len(others) == 4 and others[3] == 0 else 3
+    colors = numeric[first_color : first_color + 3] if len(others) in (3, 4, 6) else []
+    return (*numeric[:3], *colors), doubt
+
+
+def _is_no_coordinate(columns: list[tuple[str, ...]]) -> bool:
+    """Whether the first of four columns holds time stamps, or the numbers of points, frames or beams."""
+    if len(columns) < 4:
+        return False
+    values = np.array([[_roughly(cell) for cell in column] for column in columns]).T
+    if _numbers_the_rows(columns) or starts_with_time(values):
+        return True
+    # Programs print x and y with as many decimals.
+    first, second, third, fourth = map(_decimals, columns)
+    if (
+        len(values) < FEWEST_ROWS
+        or first is None
+        or not second
+        or not first != second == third
+        or fourth == 0
+    ):
+        return False
+    return first == 0 or bool((np.diff(values[:, 0]) >= 0).mean() > 0.9)
+
+
+def _decimals(cells: tuple[str, ...]) -> int | None:
+    """How many digits follow the decimal mark, if all the numbers have as many."""
+    counts = {len(cell.replace(",", ".").partition(".")[2]) for cell in cells if cell[-1:].isdecimal()}
+    return counts.pop() if len(counts) == 1 else None
+
+
+def _roughly(cell: str) -> float:
+    """Before the decimal mark is settled. NaN for a number with thousands marks, and for what is none."""
+    try:
+        return float(cell.replace(",", "."))
+    except ValueError:
+        return np.nan
 
 
 def _numbers_the_rows(columns: list[tuple[str, ...]]) -> bool:
