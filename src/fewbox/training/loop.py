@@ -69,7 +69,8 @@ def train(stage: Stage, run: Run) -> list[dict[str, float]]:
     log = MetricsLog(run.folder if rank == 0 else None, stage.name, done, steps)
     shared = objective
     if ranks > 1:
-        shared = DistributedDataParallel(objective, broadcast_buffers=False, find_unused_parameters=True)
+        shared = DistributedDataParallel(objective, find_unused_parameters=True)
+        shared.broadcast_buffers = False  # torch 2.13 renames the argument, but keeps the attribute
 
     def save() -> None:
         nonlocal saved
