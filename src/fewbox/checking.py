@@ -10,6 +10,7 @@ import numpy as np
 from fewbox import metrics
 from fewbox.errors import FewboxError
 from fewbox.geometry.boxes import Boxes
+from fewbox.geometry.failed_returns import without_failed_returns
 from fewbox.geometry.frame import Frame, find_frame, metres_along_axes
 from fewbox.geometry.sampling import sample, within
 from fewbox.geometry.scan import Scan
@@ -89,22 +90,20 @@ def check(
 
 
 def _check_scan(findings: Findings, file: ScanFile, boxes: Boxes | None, up: str, units: str) -> None:
-    scan, frame = file.read_scan(), None
+    read, frame = file.read_scan(), None
+    scan = without_failed_returns(read)
     try:
         frame = find_frame(scan, up, units, boxes)
     except FewboxError as error:
         findings.add_error(error)
     extent = [float(np.ptp(scan.points[:, axis])) for axis in range(3)]
     count = None if boxes is None else len(boxes)
-    findings.scans.append(ScanSummary(str(file.path), len(scan.points), extent, scan.mesh, frame, count))
+    findings.scans.append(ScanSummary(str(file.path), len(read.points), extent, scan.mesh, frame, count))
     if frame is None:
         return
     low, high = np.percentile(sample(scan.points, 4096), (1, 99), axis=0)  # stray points do not count
-    if (
-        not PLAUSIBLE_SPAN[0]
-        < (span := ((high - low) * metres_along_axes(frame.units)).max())
-        < PLAUSIBLE_SPAN[1]
-    ):
+    span = ((high - low) * metres_along_axes(frame.units)).max()
+    if not PLAUSIBLE_SPAN[0] < span < PLAUSIBLE_SPAN[1]:
         message = f"{file.path}: is {span:.3g} m across if its unit is {frame.units}; if not, state --units"
         findings.problems.append(Problem(message, fatal=False))
     if boxes:

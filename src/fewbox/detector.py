@@ -13,6 +13,7 @@ from fewbox.detections import Detections
 from fewbox.devices import keep_freed_memory, pick_device
 from fewbox.errors import FewboxError
 from fewbox.geometry.boxes import Boxes
+from fewbox.geometry.failed_returns import without_failed_returns
 from fewbox.geometry.frame import find_frame
 from fewbox.geometry.scan import Scan
 from fewbox.geometry.tiles import best_of_overlapping
@@ -62,11 +63,12 @@ class Detector:
         if not 0 <= min_score <= 1:
             raise FewboxError(f"the least score must lie between 0 and 1, not {min_score}")
         scan = as_scan(scan)
-        frame = find_frame(scan, up, units)
+        measured = without_failed_returns(scan)
+        frame = find_frame(measured, up, units, like=[one for lesson in self.lessons for one in lesson.taught_on])
         parts = []
         for lesson in self.lessons:
             if lesson.shown:
-                points = frame.points_to_model(scan.points, lesson.scale)
+                points = frame.points_to_model(measured.points, lesson.scale)
                 try:
                     parts.append(find_classes(lesson, points, min_score, progress).scaled(1 / lesson.scale))
                 except FewboxError as error:

@@ -15,7 +15,6 @@ _FEWEST_STEPS = 50  # across the scan, whatever its unit
 def check_coordinates(scan: Scan, metres_per_unit: float | None = None) -> None:
     """Goes by the values, since a file of doubles or of text may have been made from one of float32."""
     points = sample(scan.points, _SAMPLE).astype(np.float64)
-    points = points[points.any(1)]  # 0, 0, 0 often stands for no return
     if len(points) < _FEWEST:
         return
     low, high = bounds(points, len(points) // 50)

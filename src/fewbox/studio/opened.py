@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from fewbox.geometry.boxes import Boxes
+from fewbox.geometry.failed_returns import without_failed_returns
 from fewbox.geometry.frame import Frame, find_frame
 from fewbox.geometry.sampling import sample
 from fewbox.geometry.scan import Scan
@@ -29,7 +30,7 @@ class OpenScan:
     def read(
         file: ScanFile, labelled: Boxes, up: str, units: str, ceiling: bool = False, shown: int = SHOWN_POINTS
     ) -> "OpenScan":
-        scan = file.read_scan()
+        scan = without_failed_returns(file.read_scan())
         frame = find_frame(scan, up, units, labelled)
         cloud = make_cloud(scan, frame, shown, frame.boxes_to_model(labelled), ceiling)
         points = sample(frame.points_to_model(scan.points), len(scan.points))

@@ -7,6 +7,7 @@ import numpy as np
 
 from fewbox.errors import FewboxError
 from fewbox.geometry.boxes import Boxes, yaw_rotation
+from fewbox.geometry.failed_returns import without_failed_returns
 from fewbox.geometry.frame import find_frame
 from fewbox.geometry.owners import owners_from_boxes
 from fewbox.geometry.sampling import bounds, sample, thin, within
@@ -44,6 +45,7 @@ class LabelledScan:
     negatives: Boxes
     complete: bool
     lidar: SimulationSettings | None  # the simulator's that is most like its sensor; None indoors
+    measures: tuple[float, float]  # its unit and its point spacing, in metres
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,7 +74,7 @@ def read_course(
 
 
 def _add_scan(course: Course, file: ScanFile, labels: Labels, up: str, units: str) -> None:
-    scan = file.read_scan()
+    scan = without_failed_returns(file.read_scan())
     frame = find_frame(scan, up, units, labels.boxes)
     points, boxes = frame.points_to_model(scan.points), frame.boxes_to_model(labels.boxes)
     scene = Scene(str(file.label_path), points, boxes, owners_from_boxes(points, boxes))
@@ -80,9 +82,8 @@ def _add_scan(course: Course, file: ScanFile, labels: Labels, up: str, units: st
     course.examples.extend(_cut_examples(scene, None if alone else len(course.scans)))
     if len(points) and not alone:
         lidar = outdoor_lidar(points, frame.points_to_model(np.zeros((1, 3)))[0])
-        course.scans.append(
-            LabelledScan(scene, frame.boxes_to_model(labels.negatives), bool(labels.complete), lidar)
-        )
+        negatives, measures = frame.boxes_to_model(labels.negatives), (frame.metres_per_unit, frame.spacing)
+        course.scans.append(LabelledScan(scene, negatives, bool(labels.complete), lidar, measures))
 
 
 def _cut_examples(scene: Scene, scan: int | None) -> list[Example]:

@@ -8,6 +8,7 @@ import numpy as np
 
 from fewbox.errors import FewboxError
 from fewbox.geometry.boxes import Boxes
+from fewbox.geometry.failed_returns import without_failed_returns
 from fewbox.geometry.fit import fit_box
 from fewbox.geometry.frame import UP_AXES, check_frame_names, metres_along_axes
 from fewbox.geometry.scan import Scan
@@ -34,7 +35,7 @@ def read_loose_objects(folder: Path, up: str, units: str) -> Iterator[Scene]:
 
 
 def _as_scene(path: Path, label: str, up: str, units: str) -> Scene:
-    scan = read_scan(path)
+    scan = without_failed_returns(read_scan(path))
     if np.ptp(scan.points, axis=0).max() == 0:
         raise FewboxError(f"{path}: holds no object")
     up = _first_given(scan.given_up, up) or scan.up or _standing_axis(scan)

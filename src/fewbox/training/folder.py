@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fewbox.errors import FewboxError
+from fewbox.geometry.failed_returns import without_failed_returns
 from fewbox.geometry.frame import find_frame
 from fewbox.geometry.owners import owners_from_boxes
 from fewbox.geometry.scene import BACKGROUND, UNKNOWN, Scene
@@ -64,7 +65,7 @@ class LabelledFolder:
     def read(self, index: int, kept: tuple[int, ...]) -> Scene:
         """The scan with only the `kept` ones of its boxes. The others have no effect on the result."""
         file, labels = self.files[index], self.labels[index]
-        scan, boxes = file.read_scan(), labels.boxes[np.array(kept, int)]
+        scan, boxes = without_failed_returns(file.read_scan()), labels.boxes[np.array(kept, int)]
         frame = find_frame(scan, self.up, self.units, boxes)
         points, boxes = frame.points_to_model(scan.points), frame.boxes_to_model(boxes)
         owners = owners_from_boxes(points, boxes)
