@@ -1,4 +1,5 @@
 import struct
+import tracemalloc
 from dataclasses import replace
 
 import laspy
@@ -98,6 +99,21 @@ def test_withheld_and_noise_points_are_dropped(tmp_path, point_format):
 )
 def test_units_come_from_the_coordinate_system(tmp_path, stated, units):
     assert read_scan(write_las(tmp_path / "scan.las", system(stated))).units == units
+
+
+def test_units_are_found_beside_a_name_that_is_not_utf_8(tmp_path):
+    wkt = f'PROJCS["Zürich",{DEGREES},UNIT["foot",0.3048]]'.encode("cp1252")
+    assert read_scan(write_las(tmp_path / "a.las", laspy.VLR("LASF_Projection", 2112, "", wkt))).units == "ft"
+
+
+def test_a_header_longer_than_its_file_allocates_nothing(tmp_path):
+    path = patched(write_las(tmp_path / "scan.las"), "<I", 96, 2_000_000_000)
+    tracemalloc.start()
+    with pytest.raises(FewboxError, match="cut off"):
+        read_scan(path)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 64 << 20
 
 
 @pytest.mark.parametrize(

@@ -5,8 +5,10 @@ from fewbox import Detector, FewboxError, Scan
 from fewbox.checking import check
 from fewbox.geometry.failed_returns import without_failed_returns
 from fewbox.geometry.frame import find_frame
+from fewbox.io.folder import list_scans
 from fewbox.io.labels import Labels, write_labels
 from fewbox.io.scans import write_scan
+from fewbox.progress import silent
 from fewbox.teaching import read_course
 from fewbox.training.folder import LabelledFolder
 
@@ -47,15 +49,15 @@ def test_a_pile_hides_no_loss_of_precision(room):
 
 def test_a_pile_changes_no_detection(room):
     detector = Detector.load(device="cpu")
-    clean, found = (detector.detect(points, 0.01) for points in (room, spoilt(room, 0, 3)))
+    clean, found = (detector.detect(points, 0) for points in (room, spoilt(room, 0, 3)))
     assert len(clean) and np.array_equal(found.rows, clean.rows) and len(found.scan.points) == 4 * len(room)
 
 
 def test_a_pile_reaches_neither_teaching_nor_training_nor_a_check(tmp_path, room, block_scene):
     write_scan(tmp_path / "room.ply", Scan(spoilt(room, 0, 3)))
     write_labels(tmp_path / "room.json", Labels(block_scene(0).boxes.moved(UTM)))
-    course = read_course(tmp_path, (), "auto", "auto")
+    course = read_course(tmp_path, (), "auto", "auto", silent)
     for scene in (course.scans[0].scene, LabelledFolder(tmp_path).read(0, (0, 1))):
         assert len(scene.points) == len(room) and np.abs(scene.points).max() < 5
-    findings = check(tmp_path)
+    findings = check(list_scans(tmp_path))
     assert not findings.problems and findings.scans[0].extent == pytest.approx(np.ptp(room, axis=0))

@@ -360,6 +360,6 @@ def test_the_judge_computes_what_its_twin_learned(monkeypatch):
     assert np.mean([verdict[:, 0].argmax() == 0 for verdict in verdicts]) > 0.7
 
 
-def test_a_scan_whose_height_has_another_unit_is_refused():
-    with pytest.raises(FewboxError, match="reproject"):
-        find_frame(Scan(np.eye(3), up="z", units="m and ft"))
+def test_a_scan_that_states_an_unknown_unit_is_refused():
+    with pytest.raises(FewboxError, match="not 'yd'"):
+        find_frame(Scan(np.eye(3), up="z", units="yd"))

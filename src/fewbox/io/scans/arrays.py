@@ -1,5 +1,6 @@
 """NumPy's own files. Pickled objects in them are never loaded."""
 
+import io
 import math
 import zipfile
 from pathlib import Path
@@ -12,6 +13,7 @@ from fewbox.io.reading import Refusal
 from fewbox.io.scans.fields import from_array
 from fewbox.io.scans.limits import MAX_POINTS, check_count, check_whole
 
+_LONGEST_HEADER = 1 << 14  # bytes; numpy would allocate whatever length a damaged one states
 _POINT_NAMES = ("points", "xyz", "pc", "point_cloud", "pointcloud", "coord", "coords", "vertices", "pos")
 _COLOR_NAMES = ("colors", "colours", "color", "rgb")
 
@@ -56,10 +58,11 @@ def _member_shape(archive: zipfile.ZipFile, member: str) -> tuple[int, ...]:
 
 def _shape(file: IO[bytes], size: int) -> tuple[int, ...]:
     """From the array's header, which must account for the file's `size`. Nothing is unpacked for it."""
-    first = np.lib.format.read_magic(file) == (1, 0)
+    start = io.BytesIO(file.read(_LONGEST_HEADER))
+    first = np.lib.format.read_magic(start) == (1, 0)
     read_header = np.lib.format.read_array_header_1_0 if first else np.lib.format.read_array_header_2_0
-    shape, _, kind = read_header(file)
-    rows, stated, found = math.prod(shape[:-1] or shape), math.prod(shape) * kind.itemsize, size - file.tell()
+    shape, _, kind = read_header(start)
+    rows, stated, found = math.prod(shape[:-1] or shape), math.prod(shape) * kind.itemsize, size - start.tell()
     check_count(rows)
     if kind.hasobject:  # a pickle, of any size
         return shape

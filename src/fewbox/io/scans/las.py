@@ -1,5 +1,6 @@
 """LAS and LAZ, through laspy."""
 
+import io
 import struct
 from collections.abc import Iterator
 from dataclasses import replace
@@ -14,7 +15,7 @@ from fewbox.io.scans.fields import Chunk, collect
 from fewbox.io.scans.las_units import stated_units
 from fewbox.io.scans.laz import check_chunks
 from fewbox.io.scans.limits import CHUNK, check_count, check_whole
-from fewbox.io.scans.rows import check_ended
+from fewbox.io.scans.rows import bytes_left, check_ended
 
 _RECORD_HEADER = 54  # bytes
 _NOISE = (7, 18)  # ASPRS's classes of low and high noise
@@ -42,14 +43,18 @@ def _open(path: Path) -> laspy.LasReader:
         start = file.read(247)
     if not start.startswith(b"LASF"):
         raise Refusal('not a LAS file: it does not start with "LASF"')
-    # laspy loops over as many variable-length records as a header states, and allocates what each claims.
+    # laspy loops over as many variable-length records as a header states.
     (records,) = struct.unpack_from("<I", start, 100)
     (extended,) = struct.unpack_from("<I", start, 243) if start[25] >= 4 else (0,)
     check_whole(path.stat().st_size // _RECORD_HEADER, records + extended, "records, at most,")
-    try:
-        return laspy.open(path)
-    except MemoryError:
-        raise Refusal("cut off or damaged: a record is longer than the file") from None
+    return laspy.open(_BoundedFile(io.FileIO(path)))
+
+
+class _BoundedFile(io.BufferedReader):
+    """Python allocates all that a read asks for, and laspy asks for whatever a header or a record claims."""
+
+    def read(self, size: int | None = -1) -> bytes:
+        return super().read(size and min(size, bytes_left(self)))
 
 
 def _check_size(path: Path, header: laspy.LasHeader) -> None:

@@ -7,7 +7,7 @@ from contextlib import suppress
 
 import laspy
 import pyproj
-from laspy.vlrs.known import GeoKeyDirectoryVlr, WktCoordinateSystemVlr
+from laspy.vlrs.known import GeoKeyDirectoryVlr
 
 from fewbox.io.reading import Refusal
 
@@ -16,6 +16,7 @@ _METRES = {"m": 1.0, "cm": 0.01, "mm": 0.001, "ft": 0.3048, "in": 0.0254}
 # GeoTIFF's keys, and two values of the first.
 _MODEL_TYPE, _PROJECTED_CRS, _LINEAR_UNITS, _VERTICAL_CRS, _VERTICAL_UNITS = 1024, 3072, 3076, 4096, 4099
 _GEOGRAPHIC, _GEOCENTRIC = 2, 3
+_WKT_RECORD = ("LASF_Projection", 2112)
 _PROJECT_IT = "project it to metres, for example with PDAL"
 _IN_DEGREES = f"its x and y are degrees of longitude and latitude; {_PROJECT_IT}"
 _FROM_THE_CENTRE = f"its coordinates are geocentric, so no axis is up; {_PROJECT_IT}"
@@ -28,9 +29,9 @@ Unit = tuple[bool, str, float]
 def stated_units(header: laspy.LasHeader) -> str | None:
     """As `Scan.units`. Heights are in the unit of x and y unless the file states their own."""
     records = [*header.vlrs, *(header.evlrs or [])]
-    units = [
-        unit for one in records if isinstance(one, WktCoordinateSystemVlr) for unit in _of_wkt(one.string)
-    ]
+    # laspy leaves WKT unparsed where a name in it is not UTF-8.
+    texts = (one.record_data_bytes() for one in records if (one.user_id, one.record_id) == _WKT_RECORD)
+    units = [unit for text in texts for unit in _of_wkt(text.decode(errors="replace").rstrip("\0"))]
     units += [unit for one in records if isinstance(one, GeoKeyDirectoryVlr) for unit in _of_keys(one)]
     first = {vertical: (name, metres) for vertical, name, metres in reversed(units)}
     return " and ".join(dict.fromkeys(_known(*first[vertical]) for vertical in sorted(first))) or None
