@@ -5,7 +5,7 @@ from fewbox import Detector, FewboxError, Scan
 from fewbox.checking import check
 from fewbox.geometry.failed_returns import without_failed_returns
 from fewbox.geometry.frame import find_frame
-from fewbox.io.folder import list_scans
+from fewbox.io.folder import list_folder
 from fewbox.io.labels import Labels, write_labels
 from fewbox.io.scans import write_scan
 from fewbox.progress import silent
@@ -59,5 +59,5 @@ def test_a_pile_reaches_neither_teaching_nor_training_nor_a_check(tmp_path, room
     course = read_course(tmp_path, (), "auto", "auto", silent)
     for scene in (course.scans[0].scene, LabelledFolder(tmp_path).read(0, (0, 1))):
         assert len(scene.points) == len(room) and np.abs(scene.points).max() < 5
-    findings = check(list_scans(tmp_path))
+    findings = check(list_folder(tmp_path))
     assert not findings.problems and findings.scans[0].extent == pytest.approx(np.ptp(room, axis=0))
