@@ -28,6 +28,7 @@ class Search:
     min_score: float
     up: str = "auto"
     units: str = "auto"
+    classes: tuple[str, ...] | None = None
 
 
 def detect_each(

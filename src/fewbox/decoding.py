@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
 import numpy as np
+import torch
 
 from fewbox.appearance import apply_appearance
 from fewbox.class_shape import apply_shape
@@ -22,7 +23,11 @@ def decode(
     lesson: Lesson, found: Found, names: Sequence[str], min_score: float, describe: Describe
 ) -> Boxes:
     """`names` are some of the lesson's. An object may get a box for each of them."""
-    scores = found.scores[:, [lesson.classes.index(name) for name in lesson.shown]].astype(np.float64)
+    if isinstance(found, Objects):
+        scores = found.objectness[:, None] * class_probabilities(lesson, found.embeddings)
+    else:
+        scores = found.scores
+    scores = scores[:, [lesson.classes.index(name) for name in lesson.shown]].astype(np.float64)
     least = np.array([recalibrated(min_score, -lesson.offsets.get(name, 0)) for name in lesson.shown])
     likely = scores.sum(1) >= least.min()
     found, scores = select(found, likely), scores[likely]
@@ -41,6 +46,14 @@ def decode(
         if (kept := own >= min_score).any():
             parts.append(Boxes.from_rows(boxes[kept], [name] * kept.sum(), own[kept]))
     return Boxes.join(parts)
+
+
+@torch.no_grad()
+def class_probabilities(lesson: Lesson, embeddings: np.ndarray) -> np.ndarray:
+    """(n, C) for (n, width) embeddings."""
+    classifier = lesson.folded.classifier
+    tensor = torch.from_numpy(embeddings).to(classifier.log_priors)[None]
+    return classifier(tensor, classifier.episode(tensor, None, None)).softmax(-1)[0, :, :-1].cpu().numpy()
 
 
 def recalibrated(scores: Any, offset: float) -> Any:

@@ -1,6 +1,6 @@
 """The public face: load, teach, detect, save."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -19,6 +19,8 @@ from fewbox.geometry.scan import Scan
 from fewbox.geometry.tiles import best_of_overlapping
 from fewbox.inference import find_classes, find_objects
 from fewbox.io.scans import as_scan
+from fewbox.io.labels import Spellings
+from fewbox.rejections import without_rejected
 from fewbox.lesson import Lesson
 from fewbox.model_file import BUNDLED_MODEL, load_model, save_model
 from fewbox.progress import Progress, silent
@@ -48,7 +50,25 @@ class Detector:
 
     @property
     def classes(self) -> tuple[str, ...]:
+        """Those that `detect` reports: the ones that were taught or, before any teaching, the base's."""
+        taught = [lesson for lesson in self.lessons if not lesson.pretrained] or self.lessons
+        return tuple(dict.fromkeys(name for lesson in taught for name in lesson.shown))
+
+    @property
+    def all_classes(self) -> tuple[str, ...]:
+        """Those that `detect` can be asked for."""
         return tuple(dict.fromkeys(name for lesson in self.lessons for name in lesson.shown))
+
+    def choose_classes(self, names: str | Iterable[str] | None) -> tuple[str, ...]:
+        """`names` as the model spells them. None stands for `classes`."""
+        if names is None:
+            return self.classes
+        known = self.all_classes
+        spelt = Spellings(known).spelt
+        chosen = tuple(dict.fromkeys(spelt(str(name)) for name in ([names] if isinstance(names, str) else names)))
+        if unknown := [name for name in chosen if name not in known]:
+            raise FewboxError(f"the model has no class {unknown[0]!r}; it has {', '.join(known)}")
+        return chosen
 
     @checked
     def detect(
@@ -58,23 +78,27 @@ class Detector:
         up: str = "auto",
         units: str = "auto",
         progress: Progress = silent,
+        classes: str | Iterable | None = None,
     ) -> Detections:
         """The objects in a file, a `Scan` or an (N, 3+) array, in its own coordinates and units."""
         if not 0 <= min_score <= 1:
             raise FewboxError(f"the least score must lie between 0 and 1, not {min_score}")
-        scan = as_scan(scan)
+        chosen, scan = self.choose_classes(classes), as_scan(scan)
         measured = without_failed_returns(scan)
-        frame = find_frame(measured, up, units, like=[one for lesson in self.lessons for one in lesson.taught_on])
-        parts = []
+        taught_on = [one for lesson in self.lessons for one in lesson.taught_on]
+        frame, parts = find_frame(measured, up, units, like=taught_on), []
         for lesson in self.lessons:
-            if lesson.shown:
+            if names := [name for name in lesson.shown if name in chosen]:
                 points = frame.points_to_model(measured.points, lesson.scale)
                 try:
-                    parts.append(find_classes(lesson, points, min_score, progress).scaled(1 / lesson.scale))
+                    boxes = find_classes(lesson, points, names, min_score, measured, progress)
                 except FewboxError as error:
                     raise FewboxError(f"{scan.name}: {error}") from error
+                parts.append(boxes.scaled(1 / lesson.scale))
         # Two lessons may share a name, for objects of two sizes.
-        found = frame.boxes_to_scan(best_of_overlapping(Boxes.join(parts)))
+        boxes = best_of_overlapping(Boxes.join(parts))
+        rejections = [one for lesson in self.lessons for one in lesson.rejections]
+        found = frame.boxes_to_scan(without_rejected(boxes, rejections, measured, frame))
         # With its axis and unit settled, `show` draws the scan as it was read here.
         return Detections(**vars(found), scan=replace(scan, given_up=frame.up, given_units=frame.units))
 
@@ -101,7 +125,7 @@ class Detector:
 
         if seed < 0 or (steps or 0) < 0:
             raise FewboxError("the seed and the steps cannot be negative")
-        course = read_course(folder, self.classes, up, units, progress)
+        course = read_course(folder, self.all_classes, up, units, progress)
         recipe = Recipe(steps=0 if instant else Recipe.steps if steps is None else steps)
         return Detector(teach(self.lessons, course, recipe, seed, progress))
 

@@ -93,7 +93,7 @@ def _by_voxels(network: Network, tile: Tile, levels: Levels, extent: str) -> Obj
     points = torch.from_numpy(tile.points - origin.astype(np.float32))[None]
     device = next(network.parameters()).device
     prediction = network(points.to(device), None, voxel_neighbourhoods(points, levels).to(device))
-    found = pool_objects(prediction.boxes, prediction.class_logits, prediction.embeddings, extent)
+    found = pool_objects(prediction.boxes, prediction.proposals.fronts, prediction.embeddings, extent)
     return found._replace(boxes=found.boxes + np.pad(origin, (0, 4)), seen=found.seen + origin)
 
 

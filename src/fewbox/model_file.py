@@ -29,7 +29,7 @@ from fewbox.nn.settings import NetworkSettings
 
 FORMAT_VERSION = 2
 BUNDLED_MODEL = Path(__file__).with_name("base.safetensors")
-_SINCE_FORMAT_2 = ("masks.", "head.front.", "head.error.")
+_SINCE_FORMAT_2 = ("masks.", "voting.frontness.", "head.error.")
 
 
 def check_model_path(path: Path) -> None:

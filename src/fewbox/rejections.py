@@ -7,6 +7,8 @@ import numpy as np
 
 from fewbox import ops
 from fewbox.geometry.boxes import Boxes
+from fewbox.geometry.frame import Frame
+from fewbox.geometry.scan import Scan
 
 SAME_BOX_IOU = 0.5  # a right box on the same object may overlap a wrong one by less than this
 SAME_OBJECT_IOU = 0.1
@@ -33,9 +35,12 @@ def same_scan(one: tuple[int, float], other: tuple[int, float]) -> bool:
     return one[0] == other[0] and abs(one[1] - other[1]) <= 2e-5 * one[1]
 
 
-def without_rejected(boxes: Boxes, rejections: Sequence[Rejection], scan: tuple[int, float]) -> Boxes:
-    """Of the upright boxes, in metres, that were found in the scan of this signature."""
-    own = [one for one in rejections if same_scan(one.scan, scan)]
+def without_rejected(boxes: Boxes, rejections: Sequence[Rejection], scan: Scan, frame: Frame) -> Boxes:
+    """Of the upright boxes that were found in `scan`, which are in the model's frame."""
+    own = [one for one in rejections if one.scan[0] == len(scan.points)]
+    if own:
+        this = signature(frame.points_to_model(scan.points))
+        own = [one for one in own if same_scan(one.scan, this)]
     if not own or not len(boxes):
         return boxes
     labels, _, rows, limits = zip(*own, strict=True)

@@ -95,7 +95,7 @@ def test_cancelling_the_fine_tune_keeps_the_instant_result_and_a_restart_finds_i
     assert set(teacher.model.findings["a"].labels) == {"carton"}
     assert [file.name for file in teacher.unsearched()] == ["b"]
     assert "carton" in Detector.load(folder / KEPT_MODEL).classes
-    assert Teacher(Project(folder), teacher.base, False, "z", "m").model.searcher.classes == ("carton",)
+    assert Teacher(Project(folder), teacher.base, False, "z", "m").model.detector.classes == ("carton",)
 
 
 def test_a_failed_teach_says_why_and_frees_the_button(teacher):
@@ -113,4 +113,4 @@ def test_a_model_with_no_instant_teach_is_fine_tuned_at_once(folder, cartons):
     teacher.project.files[0].save_labels(Labels(cartons[:1]))
     teacher.teach()
     teacher.wait()
-    assert not teacher.status.failed and "carton" in teacher.model.searcher.classes
+    assert not teacher.status.failed and "carton" in teacher.model.detector.classes

@@ -12,6 +12,7 @@ from fewbox.errors import ArgumentError
 class Scan:
     points: np.ndarray  # (N, 3) float64, all finite, in the file's own coordinates and units
     colors: np.ndarray | None = None  # (N, 3) uint8
+    intensity: np.ndarray | None = None  # (N,) on the sensor's own scale
     name: str = "scan"  # what messages call it: the path, where there is one
     up: str | None = None  # the up axis, where the format states it
     units: str | None = None  # likewise; "m and ft" where position and height differ

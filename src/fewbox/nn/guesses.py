@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import torch
 from torch import Tensor
-from torch.nn.functional import embedding_bag
+from torch.nn.functional import embedding_bag, normalize
 
 from fewbox import ops
 from fewbox.nn.box_coding import decode_boxes
@@ -27,15 +27,14 @@ class Guesses(NamedTuple):
 
 
 class Objects(NamedTuple):
-    """The same from a network that goes by voxels, which says more."""
+    """The same from a network that goes by voxels. Its embeddings are yet to be classified."""
 
     boxes: np.ndarray
     objectness: np.ndarray
-    scores: np.ndarray
     seen: np.ndarray  # (n, 3) the middle of each object's visible part
-    fronts: np.ndarray  # (n, 2) as `BoxGuesses` has them
+    fronts: np.ndarray  # (n, 2) as `Proposals` has them
     errors: np.ndarray  # (n, 3) expected, in the logs of length, width and height
-    embeddings: np.ndarray  # (n, width)
+    embeddings: np.ndarray  # (n, width), unit length
 
 
 def pool_proposals(codes: Tensor, quality: Tensor, class_logits: Tensor) -> Guesses:
@@ -45,20 +44,19 @@ def pool_proposals(codes: Tensor, quality: Tensor, class_logits: Tensor) -> Gues
     return Guesses(decode_boxes(mean(codes)).numpy(), objectness, objectness[:, None] * classes)
 
 
-def pool_objects(guesses: BoxGuesses, class_logits: Tensor, embeddings: Tensor, extent: str) -> Objects:
+def pool_objects(guesses: BoxGuesses, fronts: Tensor | None, embeddings: Tensor, extent: str) -> Objects:
     """From a network's prediction for one scene."""
-    assert guesses.fronts is not None and guesses.log_errors is not None
-    codes, quality, fronts, log_errors = (part[0].cpu() for part in guesses)  # type: ignore[index]
+    assert fronts is not None and guesses.log_errors is not None
+    codes, quality, log_errors = (part[0].cpu() for part in guesses)  # type: ignore[index]
     column = EXTENTS.index(extent)
     objectness, mean = _agreement(codes[:, column], quality[:, column])
     return Objects(
         decode_boxes(mean(codes[:, column])).numpy(),
         objectness,
-        objectness[:, None] * mean(class_logits[0].softmax(-1).cpu())[:, :-1].numpy(),
         mean(codes[:, EXTENTS.index("visible"), :3]).numpy(),
-        mean(fronts).numpy(),
+        mean(fronts[0].cpu()).numpy(),
         mean(log_errors[:, column]).exp().numpy(),
-        mean(embeddings[0].cpu()).numpy(),
+        normalize(mean(embeddings[0].cpu())).numpy(),
     )
 
 

@@ -34,6 +34,7 @@ class Prediction(NamedTuple):
     class_logits: Tensor  # (B, P, C + 1); the last is "none of these", which a linear classifier never says
     match: Match | None  # where the truth was given
     losses: dict[str, Tensor]  # the refiners' own, already weighted
+    seeds: Tensor | None = None  # (B, S, 3)
     seed_features: Tensor | None = None  # (B, S, width), for the masks
 
 
@@ -114,7 +115,9 @@ class Network(nn.Module):
             episode = Episode(self.classifier.weight[None])
             logits = nn.functional.pad(self.classifier(hidden).float(), (0, 1), value=NEVER)
         boxes = self.head.guess(hidden, proposals.centres)
-        return Prediction(seed_index, proposals, boxes, embeddings, episode, logits, match, refined.losses)
+        return Prediction(
+            seed_index, proposals, boxes, embeddings, episode, logits, match, refined.losses, seeds.positions
+        )
 
     def match(self, proposals: Proposals, truth: Truth) -> Match:
         match = match_proposals(proposals.centres, truth)

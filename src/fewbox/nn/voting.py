@@ -18,6 +18,7 @@ SEEDS_PER_PROPOSAL = 12  # in training, where a random choice bounds the cost
 PROPOSALS = 128
 FEWEST_VOTES, MOST_VOTES = 160, 640
 LIKELY_LOGIT = -2.2  # a chance of one in ten
+FRONT_GAIN = 2.0
 OUT_OF_REACH = 100.0  # metres
 
 
@@ -29,6 +30,10 @@ class Proposals(NamedTuple):
     centres: Tensor  # (B, P, 3)
     features: Tensor  # (B, P, width)
     member_features: Tensor | None = None  # (B, P, K, width) before pooling, where the voting has them
+    # Where it goes by voxels: (B, S) logits that a seed lies in the front half of its object, and from
+    # those (B, P, 2) the way that each proposal faces. The longer, the surer.
+    frontness: Tensor | None = None
+    fronts: Tensor | None = None
 
 
 class Voting(nn.Module):
@@ -39,6 +44,7 @@ class Voting(nn.Module):
         self.by_voxels = by_voxels
         self.hidden = mlp(seed_width, seed_width)
         self.vote = nn.Linear(seed_width, 4)
+        self.frontness = nn.Linear(seed_width, 1) if by_voxels else None
         self.describe = Dense(seed_width + 3, seed_width)
         # Pooling where the seeds lie gives the object's extent; where their votes lie, how well they agree.
         self.pool = Pool(seed_width, self.width, radius=0.5, axes=6)
@@ -64,9 +70,16 @@ class Voting(nn.Module):
         agreed = ops.gather(places[..., 3:], members) * distinct[..., None]
         centres = agreed.sum(2) / distinct.sum(2, keepdim=True)
         pooled = self.pool(self.describe(described), places, centres.repeat(1, 1, 2), members)
-        if self.by_voxels:
-            leaders, members = voters[leaders], voters[members]
-        return Proposals(votes, foreground, leaders, members, centres, self.mix(pooled))
+        if self.frontness is None:
+            return Proposals(votes, foreground, leaders, members, centres, self.mix(pooled))
+        leaders, members, frontness = voters[leaders], voters[members], self.frontness(hidden).float()
+        # A part's being a bonnet or a backrest does not depend on the heading, so it is quickly learned.
+        arms = (ops.gather(seeds, members) - centres[:, :, None])[..., :2] * distinct[..., None]
+        lengths = arms.norm(dim=-1).sum(2)[..., None] + 1e-3
+        fronts = FRONT_GAIN * (ops.gather(frontness, members) * arms).sum(2) / lengths
+        return Proposals(
+            votes, foreground, leaders, members, centres, self.mix(pooled), None, frontness[..., 0], fronts
+        )
 
 
 @torch.no_grad()

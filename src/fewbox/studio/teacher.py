@@ -41,7 +41,6 @@ class Status:
 @dataclass(frozen=True, eq=False)
 class Model:
     detector: Detector
-    searcher: Detector  # the part of it whose classes the studio shows
     title: str
     findings: dict[str, Boxes] = field(default_factory=dict)  # by scan name
 
@@ -52,8 +51,7 @@ class Teacher:
     ) -> None:
         """`given` says that the user chose `base`, and so wants to see what it finds."""
         self.project, self.base, self.up, self.units, self.steps = project, base, up, units, steps
-        self._given = given
-        self.model = self._model(base, "the given model") if given else self._kept_model()
+        self.model = Model(base, "the given model") if given else self._kept_model()
         self.status = Status(f"Showing {self.model.title}." if self.model else "")
         self.on_status: Callable[[], None] = lambda: None
         self.on_findings: Callable[[], None] = lambda: None
@@ -89,7 +87,7 @@ class Teacher:
         """Searches every scan, with the base model if none has been taught."""
 
         def job() -> str:
-            self.model = self.model or self._model(self.base, "the base model")
+            self.model = self.model or Model(self.base, "the base model")
             outcome = self._search_all(self.model)
             then()
             return outcome
@@ -114,7 +112,7 @@ class Teacher:
                 units=self.units,
                 progress=self._progress,
             )
-            self.model = model = self._model(detector, f"the {'instant' if instant else 'fine-tuned'} result")
+            self.model = model = Model(detector, f"the {'instant' if instant else 'fine-tuned'} result")
             self.on_findings()
             try:
                 detector.save(self.project.folder / KEPT_MODEL)
@@ -140,20 +138,14 @@ class Teacher:
     def _find(self, model: Model, file: ScanFile, scan: Scan) -> None:
         if file.name in model.findings:
             return
-        found = model.searcher.detect(scan, LOWEST_SCORE, self.up, self.units)
+        found = model.detector.detect(scan, LOWEST_SCORE, self.up, self.units)
         labels = np.array(self.project.spelt(found.labels), object)
         model.findings[file.name] = replace(found.plain(), labels=labels)
-
-    def _model(self, detector: Detector, title: str) -> Model:
-        """Beside taught classes, the base's own would be in the way, unless the user chose that base."""
-        chosen_for_itself = self._given and len(self.base.lessons) == 1
-        taught = () if chosen_for_itself else detector.lessons[1:]
-        return Model(detector, Detector(taught) if taught else detector, title)
 
     def _kept_model(self) -> Model | None:
         path = self.project.folder / KEPT_MODEL
         try:
-            return self._model(Detector.load(path), "what was last taught here") if path.exists() else None
+            return Model(Detector.load(path), "what was last taught here") if path.exists() else None
         except FewboxError as error:
             logger.warning("%s", error)
             return None

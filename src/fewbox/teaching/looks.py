@@ -62,7 +62,7 @@ def _glance(network: Network, sample: Sample) -> Looks:
     """Of the sample's one box, with no leading axis."""
     batch = collate([sample], {}).to(next(network.parameters()).device)
     prediction, label = network(*batch.inputs), batch.truth.boxes[0, 0]
-    codes, quality, fronts, _ = prediction.boxes
+    (codes, quality, _), fronts = prediction.boxes, prediction.proposals.fronts
     distance = (prediction.proposals.centres[0] - label[:3]).norm(dim=-1) / label[3:6].norm()
     weights = (quality[0].sigmoid().mean(-1).log() - (distance / 0.15) ** 2).softmax(-1)  # (P,)
     boxes = decode_boxes((weights[:, None, None] * codes[0]).sum(0))  # (extents, 7)

@@ -10,7 +10,7 @@ from fewbox.nn.box_coding import decode_boxes, encode_boxes
 from fewbox.nn.mask_head import MARGIN, MaskHead
 from fewbox.nn.network import Network, Prediction
 from fewbox.nn.refining import weighted_mean
-from fewbox.nn.truth import ANY_CLASS, NOT_CLASS, Match, Truth, inside_boxes
+from fewbox.nn.truth import ANY_CLASS, NOT_CLASS, Match, Truth, in_box_frame, inside_boxes
 from fewbox.training.batches import Batch
 from fewbox.training.published_losses import published_losses
 
@@ -77,16 +77,19 @@ def _seed_losses(prediction: Prediction, truth: Truth, owners: Tensor) -> dict[s
     wrong = binary_cross_entropy_with_logits(
         prediction.proposals.foreground, on_object.float(), reduction="none"
     )
-    return {
-        "vote": 4 * weighted_mean(miss, _object_weights(box, on_object, truth)),
-        "foreground": 2 * weighted_mean(wrong, owners != UNKNOWN),
-    }
+    weights = _object_weights(box, on_object, truth)
+    losses = {"vote": 4 * weighted_mean(miss, weights), "foreground": 2 * weighted_mean(wrong, owners != UNKNOWN)}
+    if (frontness := prediction.proposals.frontness) is not None:
+        ahead = (in_box_frame(prediction.seeds, boxes)[..., 0] / boxes[..., 3] * 1.5 + 0.5).clamp(0, 1)
+        wrong = binary_cross_entropy_with_logits(frontness, ahead, reduction="none")
+        losses["frontness"] = 3 * weighted_mean(wrong, weights)
+    return losses
 
 
 def _box_losses(
     prediction: Prediction, truth: Truth, match: Match, weights: Tensor, known: Tensor
 ) -> dict[str, Tensor]:
-    codes, quality, fronts, log_errors = prediction.boxes
+    (codes, quality, log_errors), fronts = prediction.boxes, prediction.proposals.fronts
     both = torch.cat([truth.boxes, truth.visible_boxes], -1)
     targets = ops.gather(both, match.box).unflatten(-1, (2, 7))  # (B, P, extents, 7)
     error = (codes - encode_boxes(targets)).abs()
@@ -129,7 +132,7 @@ def _mask_loss(masks: MaskHead, prediction: Prediction, batch: Batch) -> Tensor:
     inside = inside_boxes(points[:, None], boxes, MARGIN) & truth.valid & (owners != UNKNOWN)[:, None]
     inside[0, 0] = True  # so that every step gives the head a gradient
     point, box = inside.nonzero().unbind(1)
-    seeds, votes = ops.gather(batch.points, prediction.seed_index), prediction.proposals.votes
+    seeds, votes = prediction.seeds, prediction.proposals.votes
     logits = masks(points[None, point], boxes[None, box], seeds, votes, prediction.seed_features)
     return binary_cross_entropy_with_logits(logits[0], (owners[point] == box).float())
 

@@ -1,0 +1,72 @@
+"""What a network finds in the person's own scans, and what their labels say of each find."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from fewbox import ops
+from fewbox.decoding import select
+from fewbox.geometry.boxes import Boxes
+from fewbox.geometry.sampling import within
+from fewbox.inference import search
+from fewbox.lesson import Lesson
+from fewbox.nn.guesses import Objects
+from fewbox.progress import Progress, silent
+from fewbox.teaching.course import LabelledScan
+
+MOST_SCANS = 24
+MOST_BOXES = 48  # in all those scans, around which a large one is searched
+WHOLE_UP_TO = 300_000  # points
+REACH, RIM = 9.0, 1.5  # at the model's scale; in the rim, objects may be cut off
+LEAST_OBJECTNESS = 0.02
+
+
+class Candidates(NamedTuple):
+    scan: LabelledScan
+    objects: Objects  # at the model's scale
+    labelled: Boxes  # the person's boxes in the part that was searched, at that scale
+    rejected: Boxes
+
+
+def find_candidates(lesson: Lesson, scans: Sequence[LabelledScan], progress: Progress) -> list[Candidates]:
+    """In the scans that say most about the lesson's classes. Of a large one, only near its boxes."""
+    told = [(scan, *(_own(lesson, boxes) for boxes in (scan.scene.boxes, scan.negatives))) for scan in scans]
+    told = [one for one in told if len(one[1]) or len(one[2]) or one[0].complete]
+    told = sorted(told, key=lambda one: (-len(one[2]), -one[0].complete))[:MOST_SCANS]
+    found = []
+    for done, (scan, labelled, rejected) in enumerate(told, 1):
+        points, centres = scan.scene.points, np.vstack([rejected.center, labelled.center])
+        centres = centres[: max(MOST_BOXES // len(told), 2)] if len(points) > WHOLE_UP_TO else None
+        parts = list(_search_near(lesson, points, centres))
+        if parts:
+            objects = Objects(*map(np.concatenate, zip(*parts, strict=True)))
+            boxes = (part[_near(part.center, centres)] for part in (labelled, rejected))
+            found.append(Candidates(scan, objects, *boxes))
+        progress("Searching the labelled scans", done, len(told))
+    return found
+
+
+def overlaps(objects: Objects | Boxes, boxes: Boxes) -> np.ndarray:
+    """(n, m) IoU."""
+    return ops.box_iou(objects.rows if isinstance(objects, Boxes) else objects.boxes, boxes.rows)
+
+
+def _own(lesson: Lesson, boxes: Boxes) -> Boxes:
+    return boxes[np.isin(boxes.labels, lesson.shown)].scaled(lesson.scale)
+
+
+def _search_near(lesson: Lesson, points: np.ndarray, centres: np.ndarray | None) -> Iterator[Objects]:
+    if centres is not None:
+        kept = np.zeros(len(points), bool)
+        for centre in centres:
+            kept[within(points, (centre - REACH) / lesson.scale, (centre + REACH) / lesson.scale)] = True
+        points = points[kept]
+    for objects in search(lesson, points * np.float32(lesson.scale), lesson.extent, silent):
+        yield select(objects, (objects.objectness >= LEAST_OBJECTNESS) & _near(objects.boxes[:, :3], centres))
+
+
+def _near(places: np.ndarray, centres: np.ndarray | None) -> np.ndarray:
+    if centres is None:
+        return np.ones(len(places), bool)
+    return (np.abs(places[:, None] - centres).max(2) < REACH - RIM).any(1)
