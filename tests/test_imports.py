@@ -13,7 +13,7 @@ LAYERS = [
     "detector detections",
     "teaching",
     "training",
-    "inference model_file lesson",
+    "inference model_file lesson class_shape",
     "simulate view io metrics",
     "nn",
     "geometry",

@@ -14,6 +14,7 @@ from fewbox.nn.network import Network
 from fewbox.nn.settings import NetworkSettings
 from fewbox.training.batches import Sample, collate
 from fewbox.training.losses import DetectionObjective
+from fewbox.training.windows import window
 
 RELEASED = plain_settings("sim", "compact", True, 4, 2)
 PUBLISHED = replace(plain_settings("sunrgbd", "pointnet2", True, 4, 2), points=2048)
@@ -25,7 +26,7 @@ def both(settings, kind, **changes):
 
 VARIANTS = {
     **{f"released-{kind}": both(RELEASED, kind) for kind in ("none", "proto", "learned", "ae", "vae")},
-    **{f"bundled-{kind}": both(NetworkSettings(), kind) for kind in ("learned", "ae", "vae")},
+    **{f"bundled-{kind}": both(NetworkSettings(), kind) for kind in ("proto", "learned", "ae", "vae")},
     "soft-one-shot": both(RELEASED, "proto", assignment="soft", shots=1, oriented=False),
     "published-proto": both(PUBLISHED, "proto"),
     "published-vae-aligned": both(PUBLISHED, "vae", oriented=False),
@@ -33,10 +34,17 @@ VARIANTS = {
 
 
 @pytest.fixture(scope="module")
-def batch(block_scene):
-    scenes = [block_scene(seed) for seed in (0, 3)]
-    samples = [Sample(s.name, s.points, s.owners, s.boxes.rows, s.boxes.rows, s.boxes.labels) for s in scenes]
-    return collate(samples, {name: number for number, name in enumerate(SUNRGBD_CLASSES)})
+def batches(block_scene):
+    """The same two scenes, by whether the network goes by voxels."""
+    scenes, rng = [block_scene(seed) for seed in (0, 3)], np.random.default_rng(0)
+    whole = [Sample(s.name, s.points, s.owners, s.boxes.rows, s.boxes.rows, s.boxes.labels) for s in scenes]
+    numbers = {name: number for number, name in enumerate(SUNRGBD_CLASSES)}
+    return {False: collate(whole, numbers), True: collate([window(s, rng) for s in scenes], numbers)}
+
+
+@pytest.fixture
+def batch(batches, name):
+    return batches[VARIANTS[name].by_voxels]
 
 
 def test_plain_votenet_has_the_published_number_of_parameters():
@@ -45,7 +53,7 @@ def test_plain_votenet_has_the_published_number_of_parameters():
 
 
 @pytest.mark.parametrize("name", VARIANTS)
-def test_every_parameter_gets_a_gradient_and_a_saved_model_detects_the_same(name, batch, tmp_path):
+def test_every_parameter_gets_a_gradient_and_a_saved_model_detects_the_same(name, batch, batches, tmp_path):
     torch.manual_seed(0)
     network = Network(VARIANTS[name], len(SUNRGBD_CLASSES))
     losses = DetectionObjective(network)(batch)
@@ -65,7 +73,7 @@ def test_every_parameter_gets_a_gradient_and_a_saved_model_detects_the_same(name
     detector = Detector([Lesson(network.eval(), SUNRGBD_CLASSES, SUNRGBD_CLASSES)])
     detector.save(tmp_path / "model.safetensors")
     loaded = Detector.load(tmp_path / "model.safetensors", "cpu")
-    before, after = (one.detect(batch.points[0], 0, up="z", units="m") for one in (detector, loaded))
+    before, after = (one.detect(batches[False].points[0], 0, up="z", units="m") for one in (detector, loaded))
     assert len(before)
     np.testing.assert_array_equal(before.rows, after.rows)
     np.testing.assert_array_equal(before.scores, after.scores)
@@ -88,9 +96,9 @@ def test_detection_runs_neither_decoder_nor_variance(name, batch):
     for key, module in network.named_modules():
         if key.endswith(("decoder", "log_variance")):
             module.register_forward_hook(lambda *_, key=key: called.append(key))
-    network.eval().guess(batch.points)
+    network.eval()(batch.points, None, batch.near)
     assert not called
-    network.train()(batch.points, batch.truth)
+    network.train()(*batch.inputs)
     assert len(called) == 4
 
 

@@ -7,7 +7,7 @@ from fewbox.benchmarks.methods import parse_method
 from fewbox.benchmarks.recipe import Job, follow
 from fewbox.benchmarks.scoring import score_lesson
 from fewbox.benchmarks.task import Task
-from fewbox.geometry.tiles import prepare_points
+from fewbox.geometry.whole import prepare_points
 from fewbox.training.batches import Sample
 from fewbox.training.loop import Run
 

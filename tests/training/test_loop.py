@@ -13,6 +13,7 @@ from fewbox.training.loop import Run, Stage, train
 from fewbox.training.losses import DetectionObjective
 from fewbox.training.optimisers import adamw, muon, orthogonalise
 from fewbox.training.sources import EpochBatches
+from fewbox.training.windows import window
 
 CLASSES = {"block": 0, "slab": 1}
 
@@ -20,7 +21,7 @@ CLASSES = {"block": 0, "slab": 1}
 def new_stage(scenes, steps, **more):
     torch.manual_seed(0)
     objective = DetectionObjective(Network(NetworkSettings(), len(CLASSES)))
-    return Stage("test", objective, EpochBatches(scenes, CLASSES, 2, seed=0), steps, **more)
+    return Stage("test", objective, EpochBatches(scenes, CLASSES, 2, 0, window), steps, **more)
 
 
 def same_weights(one, other):
@@ -71,7 +72,7 @@ def test_a_bad_scene_is_named_and_the_last_good_weights_stay(scenes, tmp_path):
     def batches(number):
         batch = sound.batches(number)
         if number == 1:
-            batch.truth.boxes[1, 0, 3] = math.nan
+            batch.truth.boxes[0, -1, 3] = math.nan
         return batch._replace(names=("fine", "spoilt"))
 
     with pytest.raises(FewboxError, match=r"^spoilt: the loss is not finite"):

@@ -10,18 +10,20 @@ from fewbox.training.pretrain import pretrain
 
 
 def test_a_base_reports_the_named_kinds_and_can_be_trained_further(tmp_path):
-    first = pretrain(SimulationSettings(), NetworkSettings(), 2, 2, 1, Run(tmp_path / "first"))
+    first = pretrain(SimulationSettings(), NetworkSettings(), None, 2, 2, 1, Run(tmp_path / "first"))
     (base,) = Detector.load(first).lessons
     assert base.shown == NAMED_KINDS
     assert not set(base.classes) & set(HELD_OUT_KINDS)
 
     seats = SimulationSettings(setting="room", kinds=("chair", "stool"))
-    (further,) = Detector.load(pretrain(seats, base, 2, 2, 1, Run(tmp_path / "further"))).lessons
+    (further,) = Detector.load(
+        pretrain(seats, NetworkSettings(), base, 2, 2, 1, Run(tmp_path / "further"))
+    ).lessons
     assert (further.classes, further.shown) == (("chair", "stool"), ("chair",))
     old, new = (one.network.head.out.weight for one in (base, further))
     assert 0 < (new - old).abs().max() < 0.002
     with pytest.raises(FewboxError, match="other data or options"):
-        pretrain(seats, NetworkSettings(), 2, 2, 1, Run(tmp_path / "further"))
+        pretrain(seats, NetworkSettings(), None, 2, 2, 1, Run(tmp_path / "further"))
 
 
 def test_of_two_like_kinds_the_commoner_takes_its_share_of_the_score():
@@ -29,5 +31,5 @@ def test_of_two_like_kinds_the_commoner_takes_its_share_of_the_score():
     classifier.set_classes(torch.ones(3, EMBEDDING_WIDTH), torch.tensor([80.0, 10, 10]), torch.zeros(3))
     classifier.favour_common_classes()
     embeddings = torch.full((1, 1, EMBEDDING_WIDTH), EMBEDDING_WIDTH**-0.5)
-    chances = classifier(embeddings, classifier.episode(embeddings, None)).softmax(-1)
+    chances = classifier(embeddings, classifier.episode(embeddings, None, None)).softmax(-1)
     assert chances.flatten().tolist() == pytest.approx([0.8, 0.1, 0.1, 0], abs=1e-3)

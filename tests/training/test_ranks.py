@@ -17,11 +17,12 @@ from fewbox.training.loop import Run, Stage, train
 from fewbox.training.losses import DetectionObjective
 from fewbox.training.ranks import joined_ranks
 from fewbox.training.sources import EpochBatches
+from fewbox.training.windows import window
 
 points = np.random.default_rng(0).uniform(-1, 1, (3000, 3)).astype(np.float32)
 labelled = Boxes.from_rows([0, 0, 0, 1.8, 1.8, 1.8, 0], ["cloud"])
 scenes = [Scene("cloud", points, boxes) for boxes in (labelled, Boxes.empty())]
-sources = [EpochBatches([scene], {"cloud": 0}, 2, 0) for scene in scenes]
+sources = [EpochBatches([scene], {"cloud": 0}, 2, 0, window) for scene in scenes]
 with joined_ranks(torch.device("cpu")):
     torch.manual_seed(0)
     network = Network(NetworkSettings(), 1)

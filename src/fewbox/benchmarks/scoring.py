@@ -1,9 +1,9 @@
 """A trained network's average precision on a benchmark's scans, many at a time."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
-import torch
 
 from fewbox import metrics
 from fewbox.benchmarks.data import BenchmarkFolder
@@ -11,27 +11,36 @@ from fewbox.geometry.boxes import Boxes
 from fewbox.geometry.scene import Scene
 from fewbox.geometry.tiles import best_of_overlapping
 from fewbox.geometry.whole import network_input
+from fewbox.inference import find_classes
 from fewbox.lesson import Lesson
 from fewbox.nn.guesses import Guesses
+from fewbox.progress import silent
 from fewbox.training.batches import Sample, collate
 
 
 def score_lesson(lesson: Lesson, folder: BenchmarkFolder, scans: Sequence[int], batch: int) -> metrics.Scores:
-    network, rng = lesson.folded, np.random.default_rng(0)
-    device = next(network.parameters()).device
+    """Over all of the lesson's classes. As in VoteNet, there is no least score: novel classes score low."""
+    lesson, rng = replace(lesson, shown=lesson.classes), np.random.default_rng(0)
     truth, found = [], []
     for start in range(0, len(scans), batch):
         scenes = [folder.whole(scan) for scan in scans[start : start + batch]]
-        samples, origins = zip(*(plain_view(scene, lesson, rng) for scene in scenes), strict=True)
-        guesses = network.guess(torch.as_tensor(collate(samples, {}).points, device=device))
-        for own, origin in zip(guesses, origins, strict=True):
-            found.append(_named(own, lesson).moved(origin).scaled(1 / lesson.scale))
+        found += [boxes.scaled(1 / lesson.scale) for boxes in _find(lesson, scenes, rng)]
         truth += [scene.boxes for scene in scenes]
     return metrics.score(truth, found, lesson.classes)
 
 
+def _find(lesson: Lesson, scenes: Sequence[Scene], rng: np.random.Generator) -> list[Boxes]:
+    """Each scene's boxes, at the lesson's scale."""
+    network = lesson.folded
+    if network.settings.by_voxels:
+        return [find_classes(lesson, scene.points * np.float32(lesson.scale), 0, silent) for scene in scenes]
+    samples, origins = zip(*(plain_view(scene, lesson, rng) for scene in scenes), strict=True)
+    guesses = network.guess(collate(samples, {}).points.to(next(network.parameters()).device))
+    return [_named(own, lesson).moved(origin) for own, origin in zip(guesses, origins, strict=True)]
+
+
 def plain_view(scene: Scene, lesson: Lesson, rng: np.random.Generator) -> tuple[Sample, np.ndarray]:
-    """The scene as the lesson's network takes it, with no augmentation, and where its origin went."""
+    """The scene, unaugmented, for a network that takes a fixed number of points; and its origin."""
     points, count = scene.points * np.float32(lesson.scale), lesson.network.settings.points
     assert scene.owners is not None
     indices, origin = network_input(points, count, rng)
@@ -42,7 +51,7 @@ def plain_view(scene: Scene, lesson: Lesson, rng: np.random.Generator) -> tuple[
 
 
 def _named(guesses: Guesses, lesson: Lesson) -> Boxes:
-    """Every box once for each class. As in VoteNet, there is no least score: novel classes score low."""
+    """Every box once for each class."""
     published = lesson.network.settings.head == "published"
     box, column = np.nonzero(guesses.scores)
     found = Boxes.from_rows(

@@ -1,5 +1,6 @@
 """What a network's prototype modules do with labelled scans."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -17,10 +18,14 @@ from fewbox.nn.geometric_prototypes import GeometricPrototypes
 from fewbox.nn.geometric_vae import GeometricVae
 from fewbox.nn.network import Network
 from fewbox.progress import Progress
-from fewbox.training.batches import collate
+from fewbox.training.augment import Augmentation
+from fewbox.training.batches import Sample, collate
 from fewbox.training.folder import WINDOW_REACH, LabelledFolder
+from fewbox.training.windows import window
 
 MOST_DECODED = 32  # of a bank
+MOST_SEEDS = 8000  # of a scan, for a network that goes by voxels: a large room's worth
+ONLY_TURNED = Augmentation(zoom=1.0, scaled_zoom=1.0, stretch=1.0, tilt=0.0)
 
 
 class Observed(NamedTuple):
@@ -44,9 +49,9 @@ def observe(lesson: Lesson, folder: LabelledFolder, scans: int, progress: Progre
     with network.head.hidden.register_forward_pre_hook(lambda _, given: refined.append(given[0][0])):
         for done, scan in enumerate(chosen, 1):
             whole = folder.read(scan, tuple(range(len(folder.labels[scan].boxes))))
-            sample, _ = plain_view(_room(whole, lesson.scale), lesson, rng)
+            sample = _room(whole, lesson, rng)
             batch = collate([sample], {}).to(device)
-            index, seeds, features = network.find_seeds(batch.points, batch.truth)
+            index, seeds, features = network.find_seeds(*batch.inputs)
             if isinstance(refiner, GeometricPrototypes | GeometricVae):
                 nearest, count = refiner.nearest(features)[0].cpu().numpy(), len(refiner.bank.prototypes)
                 owners = sample.owners[index[0].cpu().numpy()]
@@ -73,15 +78,16 @@ def observe(lesson: Lesson, folder: LabelledFolder, scans: int, progress: Progre
     return Observed(histograms, scene, labels, np.array(before), changed)
 
 
-def _room(scene: Scene, scale: float) -> Scene:
+def _room(scene: Scene, lesson: Lesson, rng: np.random.Generator) -> Sample:
     """The scene or, if it is a whole floor, the room around its first box."""
     if not len(scene.points):
         raise FewboxError(f"{scene.name}: has no points")
-    return (
-        scene
-        if is_room_sized(scene.points, scale)
-        else scene.around(scene.boxes.center[0], WINDOW_REACH / scale)
-    )
+    centre, scale = scene.boxes.center[0], lesson.scale
+    if lesson.network.settings.by_voxels:
+        return window(replace(scene, scale=scale), rng, ONLY_TURNED, lesson.band, centre, MOST_SEEDS)
+    if not is_room_sized(scene.points, scale):
+        scene = scene.around(centre, WINDOW_REACH / scale)
+    return plain_view(scene, lesson, rng)[0]
 
 
 @torch.no_grad()
