@@ -38,6 +38,15 @@ def test_every_form_of_input_gives_the_same_boxes(detector, bedroom, tmp_path):
         assert np.array_equal(detector.detect(form).rows, found.rows)
 
 
+@pytest.mark.parametrize("seed", [0, 1])
+def test_the_order_of_the_points_has_no_effect(detector, bedroom, seed):
+    found = detector.detect(bedroom, AP_MIN_SCORE)
+    shuffled = detector.detect(np.random.default_rng(seed).permutation(bedroom), AP_MIN_SCORE)
+    assert len(found) and shuffled.labels.tolist() == found.labels.tolist()
+    np.testing.assert_allclose(shuffled.rows, found.rows, atol=1e-3)
+    np.testing.assert_allclose(shuffled.scores, found.scores, atol=1e-3)
+
+
 def test_a_lower_threshold_only_adds_boxes(detector, bedroom):
     sure, every = detector.detect(bedroom), detector.detect(bedroom, AP_MIN_SCORE)
     assert len(sure) < len(every)
@@ -57,6 +66,18 @@ def test_masked_detections_save_as_labels(detector, bedroom, tmp_path):
 def test_a_scan_with_nothing_in_it_gives_nothing(detector, count):
     floor = np.random.default_rng(0).uniform((-2, -2, 0), (2, 2, 0.005), (count, 3))
     assert len(detector.detect(floor)) == 0
+
+
+def test_one_point_many_times_gives_nothing(detector):
+    assert len(detector.detect(np.ones((5000, 3)))) == 0
+
+
+def test_a_scan_of_absurd_extent_gives_nothing_or_is_refused_by_name(detector):
+    points = np.random.default_rng(0).random((100_000, 3)) * (20_000, 20_000, 50)
+    assert len(detector.detect(points[:5000], up="z", units="m")) == 0
+    for factor, cause in ((1, "covers"), (1e4, "reaches")):
+        with pytest.raises(FewboxError, match=f"^scan: {cause} over .*check --units"):
+            detector.detect(points * factor, up="z", units="m")
 
 
 @pytest.mark.parametrize("points", [np.zeros((5, 2)), np.zeros(3), [["a", "b", "c"]], None, [[1, 2, 3], [1]]])

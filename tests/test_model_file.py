@@ -1,5 +1,6 @@
 import json
 import lzma
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -9,17 +10,16 @@ from safetensors import safe_open
 from safetensors.torch import load_file, save_file
 
 from fewbox import Detector, FewboxError
-from fewbox.model_file import BUNDLED_MODEL, FORMAT_VERSION
+from fewbox.class_shape import ClassShape
+from fewbox.geometry.ground import Band
+from fewbox.model_file import BUNDLED_MODEL, FORMAT_VERSION, load_model, save_model
 
 
-def rewritten(path, change_metadata=None, change_tensors=None):
+def rewritten(path, change_metadata):
     with safe_open(BUNDLED_MODEL, "pt") as file:
         metadata = file.metadata()
-    tensors = load_file(BUNDLED_MODEL)
-    for change, what in ((change_metadata, metadata), (change_tensors, tensors)):
-        if change:
-            change(what)
-    save_file(tensors, path, metadata)
+    change_metadata(metadata)
+    save_file(load_file(BUNDLED_MODEL), path, metadata)
     return path
 
 
@@ -33,18 +33,77 @@ def test_the_bundled_model_is_small_and_describes_itself():
     assert set(furniture.split()) <= set(lesson["shown"])
 
 
-def test_a_taught_model_of_format_1_opens_whole(tmp_path):
+@pytest.fixture
+def format_1(tmp_path):
     # Its weights repeat a short pattern, so that it packs small.
     packed, path = Path(__file__).with_name("model_format_1.safetensors.xz"), tmp_path / "old.safetensors"
     path.write_bytes(lzma.decompress(packed.read_bytes()))
-    lessons, stored = Detector.load(path, "cpu").lessons, load_file(path)
+    return path
+
+
+def test_a_taught_model_of_format_1_opens_whole(format_1):
+    lessons, stored = Detector.load(format_1, "cpu").lessons, load_file(format_1)
     assert [(one.classes, one.shown, one.scale, one.extent) for one in lessons] == [
         (("bed", "chair", "crate"), ("bed", "chair"), 1, "whole"),
         (("Kühlbox", "crate"), ("Kühlbox",), 4.5, "visible"),
     ]
     loaded = {f"{n}/{k}": v for n, one in enumerate(lessons) for k, v in one.network.state_dict().items()}
     assert set(stored) < set(loaded)  # the second lesson borrows most of the first
-    assert all(torch.equal(value, stored.get(k, stored[f"0{k[1:]}"])) for k, value in loaded.items())
+    for key, value in loaded.items():
+        if key[2:].startswith(("masks.", "head.front.", "head.error.")):
+            assert not value.any(), key
+            continue
+        old = stored.get(key, stored[f"0{key[1:]}"])
+        if key.endswith("stem.0.linear.weight"):  # the new inputs have no effect
+            old = torch.nn.functional.pad(old, (0, 2))
+        assert torch.equal(value, old), key
+    assert all((one.band, one.shapes, one.taught_on) == (Band(), {}, ()) for one in lessons)
+
+
+def test_a_model_of_format_1_saves_in_the_present_format(format_1, tmp_path):
+    save_model(tmp_path / "new.safetensors", lessons := load_model(format_1))
+    with safe_open(tmp_path / "new.safetensors", "pt") as file:
+        assert int(file.metadata()["format_version"]) == FORMAT_VERSION
+    for old, new in zip(lessons, load_model(tmp_path / "new.safetensors"), strict=True):
+        torch.testing.assert_close(new.network.state_dict(), old.network.state_dict(), rtol=0, atol=0)
+
+
+@pytest.mark.parametrize("band", [Band(), Band(0.1, 2.5)])
+def test_what_teaching_learned_beside_the_weights_is_kept(tmp_path, band):
+    shapes = {"bed": ClassShape((0.7, 0.4, -0.5), (0.1, 0.1, 0.2), (0.0, 0.05, 0.0), 0)}
+    shapes["chair"] = shapes["bed"]._replace(front=None)
+    fields = {"band": band, "shapes": shapes, "taught_on": ((0.001, 0.02),)}
+    save_model(tmp_path / "mine.safetensors", [replace(load_model(BUNDLED_MODEL)[0], **fields)])
+    (lesson,) = load_model(tmp_path / "mine.safetensors")
+    assert {name: getattr(lesson, name) for name in fields} == fields
+
+
+def zeroed(model, path, share):
+    """A copy in which a disk block, that `share` of the way through, was never written."""
+    data = bytearray(model.read_bytes())
+    start = int(share * len(data))
+    data[start : start + 4096] = bytes(4096)
+    path.write_bytes(data)
+    return path
+
+
+@pytest.mark.parametrize("share", [0.1, 0.5, 0.9])
+def test_zeroed_bytes_are_refused_by_the_checksum(tmp_path, share):
+    with pytest.raises(FewboxError, match=r"bad\.safetensors: is damaged.*checksum"):
+        Detector.load(zeroed(BUNDLED_MODEL, tmp_path / "bad.safetensors", share))
+
+
+def test_zeroed_weights_are_refused_in_format_1_too(format_1, tmp_path):
+    with pytest.raises(FewboxError, match=r"bad\.safetensors: is damaged"):
+        Detector.load(zeroed(format_1, tmp_path / "bad.safetensors", 0.5))
+
+
+def test_changed_settings_are_refused_by_the_checksum(tmp_path):
+    def rename(notes):
+        notes["lessons"] = notes["lessons"].replace('"bed"', '"bad"')
+
+    with pytest.raises(FewboxError, match="checksum"):
+        Detector.load(rewritten(tmp_path / "bad.safetensors", rename))
 
 
 def test_a_model_from_a_newer_version_says_so(tmp_path):
@@ -53,8 +112,11 @@ def test_a_model_from_a_newer_version_says_so(tmp_path):
         Detector.load(path)
 
 
-def _spoil_a_weight(tensors):
-    tensors["0/head.out.bias"][0] = np.nan
+def _saved_after(change, path):
+    """With a sound checksum, so that the checks behind it are reached."""
+    (lesson,) = load_model(BUNDLED_MODEL)
+    change(lesson.network.head.out)
+    save_model(path, [lesson])
 
 
 DAMAGE = {
@@ -64,9 +126,10 @@ DAMAGE = {
     "cut off": lambda path: path.write_bytes(BUNDLED_MODEL.read_bytes()[:-100]),
     "a pickle": lambda path: torch.save({"weights": torch.ones(2)}, path),
     "another program's": lambda path: save_file({"weights": torch.ones(2)}, path),
-    "no lessons": lambda path: rewritten(path, lambda notes: notes.update(lessons="[]")),
-    "a lost tensor": lambda path: rewritten(path, None, lambda tensors: tensors.pop("0/head.out.bias")),
-    "not finite": lambda path: rewritten(path, None, _spoil_a_weight),
+    "no lessons": lambda path: save_model(path, []),
+    "no checksum": lambda path: rewritten(path, lambda notes: notes.pop("checksum")),
+    "a lost tensor": lambda path: _saved_after(lambda layer: setattr(layer, "bias", None), path),
+    "not finite": lambda path: _saved_after(lambda layer: layer.bias.data.fill_(np.nan), path),
 }
 
 

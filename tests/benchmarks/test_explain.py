@@ -50,12 +50,19 @@ def test_each_model_gets_the_figures_that_it_has_parts_for(blocks, tmp_path, kin
             assert np.asarray(picture).std() > 3
 
 
-def test_histograms_count_the_seeds_on_each_class(blocks):
-    seen = observe(lesson_with("proto"), LabelledFolder(blocks, "z", "m"), 2, silent)
+@pytest.mark.parametrize("released", [True, False])
+def test_histograms_count_the_seeds_on_each_class(blocks, released):
+    seen = observe(lesson_with("proto", released), LabelledFolder(blocks, "z", "m"), 2, silent)
     assert 3 <= len(seen.histograms) <= 6
     assert all(counts.shape == (6,) and counts.sum() > 10 for counts in seen.histograms.values())
     assert sum(counts.sum() for counts in seen.histograms.values()) < 2 * 1024
     assert seen.before.shape == seen.after.shape and not np.allclose(seen.before, seen.after)
+
+
+def test_the_bundled_model_is_observed_on_every_object(blocks):
+    (lesson,) = Detector.load(device="cpu").lessons
+    seen = observe(lesson, LabelledFolder(blocks, "z", "m"), 2, silent)
+    assert len(seen.labels) == len(seen.before) == 6
 
 
 def test_a_class_name_is_not_read_as_mathematics(tmp_path):

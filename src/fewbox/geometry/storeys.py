@@ -41,7 +41,7 @@ def storey_cuts(points: np.ndarray) -> list[float]:
 
 
 def _carries_a_storey(points: np.ndarray, level: float, size: int) -> bool:
-    """Whether a surface of `size` points has things over it, unlike a ceiling, and below, unlike a terrace."""
+    """Whether things lie above a surface of `size` points, unlike a ceiling, and below, unlike a terrace."""
     rise = points[:, 2] - level
     content = (rise > _LOWEST_CONTENT) & (rise < _LOWEST_STOREY)
     if content.sum() < size / 20:

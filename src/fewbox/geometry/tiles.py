@@ -13,14 +13,16 @@ import numpy as np
 from fewbox import ops
 from fewbox.errors import FewboxError
 from fewbox.geometry.boxes import Boxes
-from fewbox.geometry.sampling import corners, within
+from fewbox.geometry.sampling import corners, sample, within
 from fewbox.geometry.storeys import storey_cuts
 
 MERGE_IOU = 0.25
 MAX_REACH = 1e5  # farther from the origin, float32 is coarser than a centimetre
+MAX_AREA = 1e8  # each tile costs milliseconds however empty it is, so more would take many minutes
 FEWEST_POINTS = 32  # in a tile that is worth a look
 EVERYWHERE = np.array([[-np.inf] * 3, [np.inf] * 3])
 _SLACK = 0.25  # two tiles may each place a centre just over their border
+_PLOT, _SURVEY_POINTS = 250.0, 8192  # the area is counted in squares of this side, from so many points
 
 
 class Tile(NamedTuple):
@@ -47,7 +49,20 @@ def whole_tile(points: np.ndarray) -> Tile:
         raise FewboxError(
             f"reaches over {MAX_REACH / 1000:.0f} km at the model's scale; check --units, or split it"
         )
-    return Tile(points if len(kept) == len(points) else points.take(kept, axis=0), kept, EVERYWHERE)
+    if len(kept) < len(points):
+        points = points.take(kept, axis=0)
+    if _covers_too_much(points):
+        raise FewboxError(
+            f"covers over {MAX_AREA / 1e6:.0f} square km at the model's scale; check --units, or split it"
+        )
+    return Tile(points, kept, EVERYWHERE)
+
+
+def _covers_too_much(points: np.ndarray) -> bool:
+    if len(points) < FEWEST_POINTS * MAX_AREA / _PLOT**2:  # too few to fill that many tiles
+        return False
+    plan = sample(points, _SURVEY_POINTS) * np.array([1, 1, 0], points.dtype)
+    return len(ops.voxel_sample(plan, _PLOT)) * _PLOT**2 > MAX_AREA
 
 
 def cut_tiles(tile: Tile, margin: float, widest: float, most_points: float = np.inf) -> Iterator[Tile]:
