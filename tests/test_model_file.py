@@ -15,11 +15,16 @@ from fewbox.geometry.ground import Band
 from fewbox.model_file import BUNDLED_MODEL, FORMAT_VERSION, load_model, save_model
 
 
+def saved(path):
+    save_model(path, load_model(BUNDLED_MODEL))
+    return path
+
+
 def rewritten(path, change_metadata):
-    with safe_open(BUNDLED_MODEL, "pt") as file:
+    with safe_open(saved(path), "pt") as file:
         metadata = file.metadata()
     change_metadata(metadata)
-    save_file(load_file(BUNDLED_MODEL), path, metadata)
+    save_file({name: value.clone() for name, value in load_file(path).items()}, path, metadata)
     return path
 
 
@@ -78,9 +83,9 @@ def test_what_teaching_learned_beside_the_weights_is_kept(tmp_path, band):
     assert {name: getattr(lesson, name) for name in fields} == fields
 
 
-def zeroed(model, path, share):
-    """A copy in which a disk block, that `share` of the way through, was never written."""
-    data = bytearray(model.read_bytes())
+def zeroed(path, share):
+    """As if a disk block, that `share` of the way through the file, had never been written."""
+    data = bytearray(path.read_bytes())
     start = int(share * len(data))
     data[start : start + 4096] = bytes(4096)
     path.write_bytes(data)
@@ -90,12 +95,12 @@ def zeroed(model, path, share):
 @pytest.mark.parametrize("share", [0.1, 0.5, 0.9])
 def test_zeroed_bytes_are_refused_by_the_checksum(tmp_path, share):
     with pytest.raises(FewboxError, match=r"bad\.safetensors: is damaged.*checksum"):
-        Detector.load(zeroed(BUNDLED_MODEL, tmp_path / "bad.safetensors", share))
+        Detector.load(zeroed(saved(tmp_path / "bad.safetensors"), share))
 
 
-def test_zeroed_weights_are_refused_in_format_1_too(format_1, tmp_path):
-    with pytest.raises(FewboxError, match=r"bad\.safetensors: is damaged"):
-        Detector.load(zeroed(format_1, tmp_path / "bad.safetensors", 0.5))
+def test_zeroed_weights_are_refused_in_format_1_too(format_1):
+    with pytest.raises(FewboxError, match=r"old\.safetensors: is damaged"):
+        Detector.load(zeroed(format_1, 0.5))
 
 
 def test_changed_settings_are_refused_by_the_checksum(tmp_path):

@@ -14,6 +14,7 @@ from fewbox.nn import class_vae, geometric_vae
 from fewbox.nn.attention import CrossAttention, attend
 from fewbox.nn.bank import PrototypeBank
 from fewbox.nn.geometric_prototypes import (
+    BANK_STRIDE,
     GeometricPrototypes,
     assign_capped,
     assign_hard,
@@ -60,7 +61,7 @@ def test_only_seeds_on_objects_move_the_geometric_prototypes():
     module = GeometricPrototypes(CrossAttention(8, 8), 3, 8, 0.5, "hard")
     old, features, owners = settled(module.bank), torch.randn(1, 200, 8), torch.randint(-1, 1, (1, 200))
     module(features, Seeds(None, None, truth_of([[0]]), owners))
-    objects = normalize(features[owners == 0], dim=-1)
+    objects = normalize(features[:, ::BANK_STRIDE][owners[:, ::BANK_STRIDE] == 0], dim=-1)
     nearest = torch.cdist(objects, normalize(old, dim=-1)).argmin(1)
     expected = torch.stack([(old[k] + objects[nearest == k].mean(0)) / 2 for k in range(3)])
     torch.testing.assert_close(module.bank.prototypes, expected)
@@ -189,8 +190,9 @@ def test_gp_vae_is_k_means_with_a_kl_to_the_nearest_prototype_and_a_scene_chamfe
     losses = module(features, Seeds(points, points[:, :count], None, None)).losses
 
     means = module.mean(features)
-    nearest = torch.cdist(means, old[None]).argmin(-1)
-    moved = torch.stack([0.9 * old[k] + 0.1 * means[nearest == k].mean(0) for k in range(2)])
+    sample = means[:, ::BANK_STRIDE]
+    nearest = torch.cdist(sample, old[None]).argmin(-1)
+    moved = torch.stack([0.9 * old[k] + 0.1 * sample[nearest == k].mean(0) for k in range(2)])
     torch.testing.assert_close(module.bank.prototypes, moved)
     kl = torch.cdist(means, moved[None]).amin(-1).square().mean() / 2
     torch.testing.assert_close(losses["seed_kl"], geometric_vae.KL_WEIGHT * kl / 8)

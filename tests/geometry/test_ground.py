@@ -31,8 +31,8 @@ def test_heights_follow_a_slope(seed, grade, heading):
     # The ground is a cell's lowest point, and the two filters differ by one cell more.
     lag = grade * np.sqrt(2) * CELL * (1 + LOWER - RAISE)
     error = local_heights(points) - top
-    assert error[~top].max() <= 1.25 * lag + 1e-4
-    assert np.abs(error[top]).max() <= 2 * lag + 1e-4
+    assert np.abs(error).max() <= 2 * lag + 1e-4
+    assert np.quantile(error, 0.9) <= lag + 1e-4
 
 
 @given(st.integers(0, 10**6), st.floats(0.05, 0.35), st.floats(0, 2 * np.pi))

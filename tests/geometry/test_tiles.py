@@ -64,25 +64,25 @@ def test_strays_cost_no_tile(count, distance):
     assert np.ptp(tile.points[:, :2], axis=0).max() <= WIDEST
 
 
-@given(st.integers(0, 999), st.sampled_from([(6, np.inf), (np.inf, 1500)]))
+@given(st.integers(0, 999), st.sampled_from([(6, np.inf), (np.inf, 600)]))
 def test_every_object_lies_whole_in_a_tile_that_owns_it_and_is_found_once(seed, limits):
     rng = np.random.default_rng(seed)
     length, width = rng.uniform(9, 30), rng.uniform(5, 16)
     turn = yaw_rotation(rng.uniform(0, 7))
-    points = (storey(rng, length, width)[::4] @ turn.T).astype(np.float32)
+    points = (storey(rng, length, width)[::12] @ turn.T).astype(np.float32)
     tiles = tiles_of(points, 1.25, *limits)
     x, y = np.meshgrid(np.arange(1, length - 1, 1.3), np.arange(1, width - 1, 1.3))
     centres = np.column_stack([x.ravel(), y.ravel(), np.full(x.size, 0.5)]) @ turn.T
     rows = np.column_stack([centres, np.tile([0.9, 0.6, 1, 0.5], (x.size, 1))])
     truth = Boxes.from_rows(rows, ["chair"] * x.size, np.linspace(1, 0.1, x.size))
 
-    found = []
+    found, near = [], truth.contains(points, 0.3)
     assert len(tiles) > 1
     for tile in tiles:
         assert np.array_equal(tile.points, points[tile.indices])
         assert np.ptp(tile.points[:, :2], axis=0).max() <= limits[0]
         owned = truth[tile.owns(truth.center)]
-        assert np.isin(np.flatnonzero(owned.contains(points, 0.3).any(0)), tile.indices).all()
+        assert np.isin(np.flatnonzero(near[tile.owns(truth.center)].any(0)), tile.indices).all()
         found.append(owned.moved(rng.uniform(-0.08, 0.08, 3)))
     np.testing.assert_allclose(best_of_overlapping(Boxes.join(found)).rows, truth.rows, atol=0.12)
 

@@ -51,7 +51,7 @@ def test_the_order_of_the_points_has_no_effect_even_on_ties(seed):
 
 
 def test_a_prefix_is_an_even_sample():
-    plane = np.random.default_rng(0).uniform((0, 0, 0), (32, 32, 0), (50_000, 3))
+    plane = np.random.default_rng(0).uniform((0, 0, 0), (32, 32, 0), (50_000, 3)).astype(np.float32)
     first = plane[ops.voxel_sample(plane, SIDE)[:2048]]
     assert np.histogram2d(first[:, 0], first[:, 1], 4)[0].min() >= 90  # of 128 on average
 

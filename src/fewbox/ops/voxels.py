@@ -32,15 +32,15 @@ def voxel_sample(points: Any, side: float) -> Any:
 
 def _key_and_rank(x: Any, y: Any, z: Any) -> tuple[Any, Any]:
     """For a position in steps: a scrambled name of its voxel, and a number that is least at the centre."""
-    cell = (x >> _STEP_BITS) % _CELLS * _CELLS + (y >> _STEP_BITS) % _CELLS
-    cell = cell * _CELLS + (z >> _STEP_BITS) % _CELLS
-    key = (cell ^ cell >> 29) * 0x2545F4914F6CDD1D
+    a, b, c = (x >> _STEP_BITS) % _CELLS, (y >> _STEP_BITS) % _CELLS, (z >> _STEP_BITS) % _CELLS
+    # Each round can be undone, so no two cells collide. None overflows, which numba leaves undefined.
+    for _ in range(3):
+        a, b, c = b, c, a ^ (b * 0x9E3779B97F + c * 0xC13FA9A903 >> 19) % _CELLS
+    key = (c * _CELLS + b) * _CELLS + a
     x, y, z = x % _STEPS, y % _STEPS, z % _STEPS
     half = _STEPS // 2
     squared = (x - half) * (x - half) + (y - half) * (y - half) + (z - half) * (z - half)
-    return (key ^ key >> 31 & 0xFFFFFFFF) * 0x2545F4914F6CDD1D, (
-        (squared * _STEPS + x) * _STEPS + y
-    ) * 2 + z // half
+    return key, ((squared * _STEPS + x) * _STEPS + y) * 2 + z // half
 
 
 _compiled_key_and_rank = kernel(_key_and_rank, inline=True)

@@ -55,7 +55,7 @@ def hungarian_match(prediction: Prediction, seeds: Seeds) -> Match:
     """Each decoder layer's queries to the boxes, at the least total cost."""
     truth, owners = seeds.truth, seeds.owners
     assert truth is not None and owners is not None
-    codes, quality = (part[:, :, 0] for part in prediction.boxes)
+    codes, quality = (part[:, :, 0] for part in prediction.boxes[:2])
     boxes, targets = decode_boxes(codes)[:, :, None], truth.boxes[:, None]
     cost = 2 * (boxes[..., :3] - targets[..., :3]).norm(dim=-1) + (boxes[..., 5] - targets[..., 5]).abs()
     classes = truth.classes.clamp(min=0)[:, None].expand_as(cost)
