@@ -9,6 +9,7 @@ from fewbox import FewboxError
 from fewbox.nn.network import Network
 from fewbox.nn.settings import NetworkSettings
 from fewbox.training import loop
+from fewbox.training.augment import augment
 from fewbox.training.loop import Run, Stage, train
 from fewbox.training.losses import DetectionObjective
 from fewbox.training.optimisers import adamw, muon, orthogonalise
@@ -18,10 +19,11 @@ from fewbox.training.windows import window
 CLASSES = {"block": 0, "slab": 1}
 
 
-def new_stage(scenes, steps, **more):
+def new_stage(scenes, steps, by_voxels=True, **more):
     torch.manual_seed(0)
-    objective = DetectionObjective(Network(NetworkSettings(), len(CLASSES)))
-    return Stage("test", objective, EpochBatches(scenes, CLASSES, 2, 0, window), steps, **more)
+    objective = DetectionObjective(Network(NetworkSettings(oriented=by_voxels), len(CLASSES)))
+    batches = EpochBatches(scenes, CLASSES, 2, 0, window if by_voxels else augment)
+    return Stage("test", objective, batches, steps, **more)
 
 
 def same_weights(one, other):
@@ -64,20 +66,22 @@ def test_another_command_does_not_continue_a_run(scenes, tmp_path):
         train(new_stage(scenes, 1), Run(tmp_path, "those data"))
 
 
-def test_a_bad_scene_is_named_and_the_last_good_weights_stay(scenes, tmp_path):
-    sound = new_stage(scenes, 4)
+# Scenes that lie side by side are one to the loop, so it names them all.
+@pytest.mark.parametrize(("by_voxels", "named"), [(False, "spoilt"), (True, "fine, spoilt")])
+def test_a_bad_scene_is_named_and_the_last_good_weights_stay(scenes, tmp_path, by_voxels, named):
+    sound = new_stage(scenes, 4, by_voxels)
     with pytest.raises(KeyboardInterrupt):
         train(sound, Run(progress=kill_at(1)))
 
     def batches(number):
         batch = sound.batches(number)
         if number == 1:
-            batch.truth.boxes[0, -1, 3] = math.nan
+            batch.truth.boxes[-1, 0, 3] = math.nan
         return batch._replace(names=("fine", "spoilt"))
 
-    with pytest.raises(FewboxError, match=r"^spoilt: the loss is not finite"):
-        train(replace(new_stage(scenes, 4), batches=batches), Run(tmp_path))
-    reloaded = new_stage(scenes, 4)
+    with pytest.raises(FewboxError, match=f"^{named}: the loss is not finite"):
+        train(replace(new_stage(scenes, 4, by_voxels), batches=batches), Run(tmp_path))
+    reloaded = new_stage(scenes, 4, by_voxels)
     with pytest.raises(FewboxError):
         train(replace(reloaded, batches=batches), Run(tmp_path))
     for (name, value), kept in zip(
