@@ -64,7 +64,9 @@ class Detector:
             raise FewboxError(f"the least score must lie between 0 and 1, not {min_score}")
         scan = as_scan(scan)
         measured = without_failed_returns(scan)
-        frame = find_frame(measured, up, units, like=[one for lesson in self.lessons for one in lesson.taught_on])
+        frame = find_frame(
+            measured, up, units, like=[one for lesson in self.lessons for one in lesson.taught_on]
+        )
         parts = []
         for lesson in self.lessons:
             if lesson.shown:

@@ -191,6 +191,11 @@ def test_a_first_column_that_may_be_x_or_time_is_refused(tmp_path, time):
         table(tmp_path, [time, CLOUD], "%.4f")
 
 
+def test_time_before_an_x_that_repeats_is_no_grid(tmp_path):
+    with pytest.raises(FewboxError, match="time stamp; add headings"):
+        table(tmp_path, [JITTERED, np.sort(CLOUD, 0).round(1)], "%.4f")
+
+
 def test_points_with_the_names_of_their_classes_are_no_boxes(tmp_path, run):
     rows = [f"{x} {y} {z} 10 20 30 0.5 wall\n" for x, y, z in CLOUD]
     scan = read(tmp_path, "".join(rows), "scan.txt")

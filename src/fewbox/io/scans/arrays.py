@@ -62,7 +62,11 @@ def _shape(file: IO[bytes], size: int) -> tuple[int, ...]:
     first = np.lib.format.read_magic(start) == (1, 0)
     read_header = np.lib.format.read_array_header_1_0 if first else np.lib.format.read_array_header_2_0
     shape, _, kind = read_header(start)
-    rows, stated, found = math.prod(shape[:-1] or shape), math.prod(shape) * kind.itemsize, size - start.tell()
+    rows, stated, found = (
+        math.prod(shape[:-1] or shape),
+        math.prod(shape) * kind.itemsize,
+        size - start.tell(),
+    )
     check_count(rows)
     if kind.hasobject:  # a pickle, of any size
         return shape

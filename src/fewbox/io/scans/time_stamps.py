@@ -40,7 +40,8 @@ def may_be_time(points: np.ndarray) -> bool:
         return False
     x, y = np.diff(points[: _SAMPLE**2, :2], axis=0).T
     in_columns = x.any() and (x == 0).mean() > 0.5 and abs(np.sign(y[x == 0]).mean()) > 0.9
-    if in_columns or (y == 0).mean() > 0.5:
+    in_rows = (y == 0).mean() > 0.5 and 2 * (x[y != 0] < 0).sum() >= (y != 0).sum()  # x goes back for each
+    if in_columns or in_rows:
         return False
     # A clock may start again with each sweep, or be a little out of order between a lidar's beams.
     spread = np.diff(points[:: len(points) // _SAMPLE + 1, 0])
