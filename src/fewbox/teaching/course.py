@@ -7,6 +7,7 @@ import numpy as np
 
 from fewbox.errors import FewboxError
 from fewbox.geometry.boxes import Boxes, yaw_rotation
+from fewbox.geometry.failed_returns import without_failed_returns
 from fewbox.geometry.frame import find_frame
 from fewbox.geometry.owners import owners_from_boxes
 from fewbox.geometry.sampling import bounds, sample, thin, within
@@ -73,7 +74,7 @@ def read_course(
 
 
 def _add_scan(course: Course, file: ScanFile, labels: Labels, up: str, units: str) -> None:
-    scan = file.read_scan()
+    scan = without_failed_returns(file.read_scan())
     frame = find_frame(scan, up, units, labels.boxes)
     points, boxes = frame.points_to_model(scan.points), frame.boxes_to_model(labels.boxes)
     scene = Scene(str(file.label_path), points, boxes, owners_from_boxes(points, boxes))
