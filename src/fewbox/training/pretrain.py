@@ -36,7 +36,7 @@ from fewbox.training.windows import INDOOR_BAND, outdoor_window, window
 RATE, FURTHER_RATE = 5e-4, 2.5e-4  # times the root of the batch size
 OUTDOOR_SHARE = 0.6
 # How much more or less often than other kinds these are what an outdoor window is about.
-FAVOURED = {"car": 4.0, "person": 3.0, "traffic_cone": 2.0, "bush": 0.3, "grass_tuft": 0.1}
+FAVOURED = {"car": 8.0, "person": 5.0, "traffic_cone": 2.0, "broadleaf": 0.5, "bush": 0.2, "grass_tuft": 0.1}
 
 
 def pretrain(

@@ -55,6 +55,7 @@ def window(
 # Outdoors, things of every size stand together, and the one that is sought sets the scale.
 SUBJECT_SIDES = (0.38, 1.15)  # the range of the geometric mean of its sides
 LONGEST_SUBJECT = 2.8
+OUTDOOR_SEEDS = 1300
 SMALLEST, LARGEST, SCENERY = 0.25, 3.2, 4.2  # longest sides; between the last two, an object is UNKNOWN
 AS_SCALED = Augmentation(zoom=1.0, scaled_zoom=1.0, stretch=1.1, tilt=0.03)
 
@@ -76,8 +77,8 @@ def outdoor_window(scene: Scene, rng: np.random.Generator, favoured: dict[str, f
     height = subject.size[2] * scale
     clearance = min(rng.uniform(0.06, 0.25), 0.35 * height) * (rng.random() < 0.92)
     band = Band(clearance, height * rng.uniform(1.3, 2.2) + 0.1 if rng.random() < 0.75 else np.inf)
-    centre = subject.center + rng.normal(0, (1.5, 1.5, 0)) / scale
-    return window(at_scale(scene, scale, band.ceiling), rng, AS_SCALED, band, centre)
+    centre = subject.center + rng.normal(0, (1, 1, 0)) / scale
+    return window(at_scale(scene, scale, band.ceiling), rng, AS_SCALED, band, centre, OUTDOOR_SEEDS)
 
 
 def at_scale(scene: Scene, scale: float, ceiling: float) -> Scene:
