@@ -89,12 +89,16 @@ def apply_appearance(
 ) -> np.ndarray:
     """(n, len(names)) scores, passed between lookalikes and lowered for what resembles a rejected box."""
     against, doubts = np.zeros((2, *scores.shape))
-    for column, own in ((column, appearances[name]) for column, name in enumerate(names) if name in appearances):
+    for column, own in (
+        (column, appearances[name]) for column, name in enumerate(names) if name in appearances
+    ):
         for other in (appearances[name] for name in own.lookalikes if name in appearances):
             logits = evidence(described, own.mean, other.mean, np.hypot(own.spread, other.spread) / 2**0.5)
             against[:, column] = np.minimum(against[:, column], logits)
         for rejected in own.rejected:
-            doubts[:, column] = np.minimum(doubts[:, column], evidence(described, own.mean, rejected, own.spread))
+            doubts[:, column] = np.minimum(
+                doubts[:, column], evidence(described, own.mean, rejected, own.spread)
+            )
     shares = scores * np.exp(against) + 1e-30
     passed = shares * (scores.sum(1) / shares.sum(1))[:, None]
     return passed * (1 + np.exp(-BENEFIT_OF_THE_DOUBT)) / (1 + np.exp(-doubts - BENEFIT_OF_THE_DOUBT))

@@ -4,8 +4,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from fewbox.geometry.boxes import snap_to_axes
 from fewbox.nn.guesses import Objects
 
+ELONGATED = 0.5  # the log of length over width
+END_ON = 0.5
+HIDDEN_VARIANCE = 1.0
 ODD_SIZE_SPREADS = 3.0  # a size this many standard deviations from the examples' keeps 60% of its score
 
 
@@ -16,11 +20,13 @@ class ClassShape(NamedTuple):
     spread: tuple[float, ...]  # the standard deviation to expect around it
     bias: tuple[float, ...]  # by how much the examples' labels exceed the network's boxes
     front: int | None  # quarter turns from the network's front to the labels'; None: they have no front
+    aligned: bool = False  # the labels all have yaw 0, as from a tool that cannot turn a box
 
     @staticmethod
     def from_json(fields: dict[str, Any]) -> "ClassShape":
         size, spread, bias = (tuple(map(float, fields[name])) for name in ("size", "spread", "bias"))
-        return ClassShape(size, spread, bias, None if fields["front"] is None else int(fields["front"]))
+        front = None if fields["front"] is None else int(fields["front"])
+        return ClassShape(size, spread, bias, front, bool(fields["aligned"]))
 
 
 def apply_shape(shape: ClassShape, objects: Objects) -> tuple[np.ndarray, np.ndarray]:
@@ -29,7 +35,15 @@ def apply_shape(shape: ClassShape, objects: Objects) -> tuple[np.ndarray, np.nda
     The network's estimate of each side and the examples' mean are weighed by their variances.
     """
     boxes = objects.boxes.astype(np.float64)
-    estimate, variance = np.log(boxes[:, 3:6]) + shape.bias, 2 * objects.errors**2  # of a Laplace error
+    variance = 2 * objects.errors**2  # of a Laplace error
+    # Of a long thing seen from its end, the network's length is the width, and the true length is hidden.
+    length, width, _ = shape.size
+    end_on = (length - width > ELONGATED) & (
+        np.log(boxes[:, 3]) + shape.bias[0] < END_ON * length + (1 - END_ON) * width
+    )
+    boxes[end_on] = turned_to(boxes[end_on], boxes[end_on, 6] + np.pi / 2)
+    variance[end_on, 0], variance[end_on, 1] = HIDDEN_VARIANCE, variance[end_on, 0]
+    estimate = np.log(boxes[:, 3:6]) + shape.bias
     total = variance + np.square(shape.spread)
     surprise = shape.size - estimate
     sizes = np.exp(estimate + surprise * variance / total)
@@ -39,7 +53,7 @@ def apply_shape(shape: ClassShape, objects: Objects) -> tuple[np.ndarray, np.nda
         boxes = turned_to(
             boxes, np.arctan2(objects.fronts[:, 1], objects.fronts[:, 0]) + shape.front * np.pi / 2
         )
-    return boxes, np.exp(-oddness / 2)
+    return snap_to_axes(boxes) if shape.aligned else boxes, np.exp(-oddness / 2)
 
 
 def _resized(boxes: np.ndarray, sizes: np.ndarray, seen: np.ndarray) -> np.ndarray:

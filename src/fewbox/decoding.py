@@ -19,9 +19,7 @@ Found = TypeVar("Found", Objects, Guesses)
 Describe = Callable[[np.ndarray], np.ndarray]  # (n, 7) boxes to what `appearance.describe` gives
 
 
-def decode(
-    lesson: Lesson, found: Found, names: Sequence[str], min_score: float, describe: Describe
-) -> Boxes:
+def decode(lesson: Lesson, found: Found, names: Sequence[str], min_score: float, describe: Describe) -> Boxes:
     """`names` are some of the lesson's. An object may get a box for each of them."""
     if isinstance(found, Objects):
         scores = found.objectness[:, None] * class_probabilities(lesson, found.embeddings)

@@ -18,12 +18,12 @@ from fewbox.geometry.frame import find_frame
 from fewbox.geometry.scan import Scan
 from fewbox.geometry.tiles import best_of_overlapping
 from fewbox.inference import find_classes, find_objects
-from fewbox.io.scans import as_scan
 from fewbox.io.labels import Spellings
-from fewbox.rejections import without_rejected
+from fewbox.io.scans import as_scan
 from fewbox.lesson import Lesson
 from fewbox.model_file import BUNDLED_MODEL, load_model, save_model
 from fewbox.progress import Progress, silent
+from fewbox.rejections import without_rejected
 from fewbox.thresholds import DEFAULT_MIN_SCORE
 
 
@@ -65,7 +65,9 @@ class Detector:
             return self.classes
         known = self.all_classes
         spelt = Spellings(known).spelt
-        chosen = tuple(dict.fromkeys(spelt(str(name)) for name in ([names] if isinstance(names, str) else names)))
+        chosen = tuple(
+            dict.fromkeys(spelt(str(name)) for name in ([names] if isinstance(names, str) else names))
+        )
         if unknown := [name for name in chosen if name not in known]:
             raise FewboxError(f"the model has no class {unknown[0]!r}; it has {', '.join(known)}")
         return chosen

@@ -8,11 +8,11 @@ import torch
 
 from fewbox.appearance import describe
 from fewbox.decoding import decode, select
-from fewbox.geometry.scan import Scan
 from fewbox.geometry.boxes import Boxes
 from fewbox.geometry.ground import Band
 from fewbox.geometry.levels import Levels, find_levels
 from fewbox.geometry.sampling import corners
+from fewbox.geometry.scan import Scan
 from fewbox.geometry.tiles import Tile, best_of_overlapping, cut_tiles, storeys, whole_tile
 from fewbox.geometry.whole import WIDEST_ROOM, is_room_sized, network_input
 from fewbox.lesson import Lesson

@@ -4,11 +4,11 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from fewbox.appearance import Appearance
-from fewbox.rejections import Rejection
 from fewbox.class_shape import ClassShape
 from fewbox.geometry.ground import Band
 from fewbox.nn.layers import fold_norms
 from fewbox.nn.network import Network
+from fewbox.rejections import Rejection
 
 
 @dataclass(frozen=True, eq=False)

@@ -15,9 +15,8 @@ from safetensors.torch import save
 from torch import Tensor, random
 from torch.nn.functional import pad
 
-from fewbox.atomic import atomic_write, check_writable
 from fewbox.appearance import Appearance
-from fewbox.rejections import Rejection
+from fewbox.atomic import atomic_write, check_writable
 from fewbox.class_shape import ClassShape
 from fewbox.errors import FewboxError
 from fewbox.geometry.ground import HEIGHTS, Band
@@ -26,6 +25,7 @@ from fewbox.lesson import Lesson
 from fewbox.nn.box_head import EXTENTS
 from fewbox.nn.build import build_network
 from fewbox.nn.settings import NetworkSettings
+from fewbox.rejections import Rejection
 
 FORMAT_VERSION = 2
 BUNDLED_MODEL = Path(__file__).with_name("base.safetensors")

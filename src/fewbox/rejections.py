@@ -11,7 +11,6 @@ from fewbox.geometry.frame import Frame
 from fewbox.geometry.scan import Scan
 
 SAME_BOX_IOU = 0.5  # a right box on the same object may overlap a wrong one by less than this
-SAME_OBJECT_IOU = 0.1
 
 
 class Rejection(NamedTuple):

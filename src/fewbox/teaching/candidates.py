@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fewbox import ops
 from fewbox.decoding import select
 from fewbox.geometry.boxes import Boxes
 from fewbox.geometry.sampling import within
@@ -27,6 +26,11 @@ class Candidates(NamedTuple):
     objects: Objects  # at the model's scale
     labelled: Boxes  # the person's boxes in the part that was searched, at that scale
     rejected: Boxes
+    scale: float
+
+    def describe(self, boxes: np.ndarray) -> np.ndarray:
+        """The appearance of (n, 7) boxes at the model's scale."""
+        return self.scan.describe(np.column_stack([boxes[:, :6] / self.scale, boxes[:, 6]]))
 
 
 def find_candidates(lesson: Lesson, scans: Sequence[LabelledScan], progress: Progress) -> list[Candidates]:
@@ -42,14 +46,9 @@ def find_candidates(lesson: Lesson, scans: Sequence[LabelledScan], progress: Pro
         if parts:
             objects = Objects(*map(np.concatenate, zip(*parts, strict=True)))
             boxes = (part[_near(part.center, centres)] for part in (labelled, rejected))
-            found.append(Candidates(scan, objects, *boxes))
+            found.append(Candidates(scan, objects, *boxes, lesson.scale))
         progress("Searching the labelled scans", done, len(told))
     return found
-
-
-def overlaps(objects: Objects | Boxes, boxes: Boxes) -> np.ndarray:
-    """(n, m) IoU."""
-    return ops.box_iou(objects.rows if isinstance(objects, Boxes) else objects.boxes, boxes.rows)
 
 
 def _own(lesson: Lesson, boxes: Boxes) -> Boxes:

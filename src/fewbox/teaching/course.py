@@ -5,12 +5,14 @@ from pathlib import Path
 
 import numpy as np
 
+from fewbox.appearance import describe
 from fewbox.errors import FewboxError
 from fewbox.geometry.boxes import Boxes, yaw_rotation
 from fewbox.geometry.failed_returns import without_failed_returns
 from fewbox.geometry.frame import find_frame
 from fewbox.geometry.owners import owners_from_boxes
 from fewbox.geometry.sampling import bounds, sample, thin, within
+from fewbox.geometry.scan import Scan
 from fewbox.geometry.scene import Scene
 from fewbox.io.folder import ScanFile, list_scans_to_learn_from
 from fewbox.io.labels import Labels, Spellings
@@ -37,6 +39,7 @@ class Example:
     elevation: float  # of its bottom, above the floor
     scan: int | None  # among the course's scans; None for an object with no surroundings
     center: np.ndarray  # (3,) in that scan
+    yaw: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,6 +49,11 @@ class LabelledScan:
     complete: bool
     lidar: SimulationSettings | None  # the simulator's that is most like its sensor; None indoors
     measures: tuple[float, float]  # its unit and its point spacing, in metres
+    source: Scan  # for its colours and intensity; its points are those of the scene
+
+    def describe(self, boxes: np.ndarray) -> np.ndarray:
+        """The appearance of (n, 7) boxes in the scene."""
+        return describe(self.source, self.scene.points, boxes)
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,7 +91,11 @@ def _add_scan(course: Course, file: ScanFile, labels: Labels, up: str, units: st
     if len(points) and not alone:
         lidar = outdoor_lidar(points, frame.points_to_model(np.zeros((1, 3)))[0])
         negatives, measures = frame.boxes_to_model(labels.negatives), (frame.metres_per_unit, frame.spacing)
-        course.scans.append(LabelledScan(scene, negatives, bool(labels.complete), lidar, measures))
+        course.scans.append(
+            LabelledScan(
+                scene, negatives, bool(labels.complete), lidar, measures, replace(scan, points=points)
+            )
+        )
 
 
 def _cut_examples(scene: Scene, scan: int | None) -> list[Example]:
@@ -105,7 +117,15 @@ def _cut_examples(scene: Scene, scan: int | None) -> list[Example]:
         elevation = 0.0 if scan is None else max(0.0, bottom[2] - _floor_near(scene, box.center, box.size))
         examples.append(
             Example(
-                box.label, name, local.astype(np.float32), len(points), box.size, elevation, scan, box.center
+                box.label,
+                name,
+                local.astype(np.float32),
+                len(points),
+                box.size,
+                elevation,
+                scan,
+                box.center,
+                box.yaw,
             )
         )
     return examples

@@ -11,6 +11,7 @@ from torch.nn.functional import normalize
 from fewbox.geometry.ground import Band
 from fewbox.geometry.scene import Scene
 from fewbox.nn.box_coding import decode_boxes
+from fewbox.nn.class_prototypes import EMBEDDING_WIDTH
 from fewbox.nn.network import Network
 from fewbox.nn.truth import in_box_frame
 from fewbox.progress import Progress
@@ -42,6 +43,8 @@ def look_at(
     network: Network, subjects: Sequence[Subject], band: Band, rng: np.random.Generator, progress: Progress
 ) -> Looks:
     """Each subject from several sides, by the proposals nearest to its centre."""
+    if not subjects:
+        return Looks(*(torch.zeros(0, *shape) for shape in ([EMBEDDING_WIDTH], [2], [2, 3], [2])))
     each = int(np.clip(GLANCES // len(subjects), 1, MOST_GLANCES))
     glances = []
     for scenes, boxes in subjects:

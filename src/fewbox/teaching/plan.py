@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -34,6 +35,11 @@ class Topic:
     examples: list[Example]
     band: Band
     lidar: SimulationSettings | None  # outdoors
+
+    def by_class(self, rows: Any) -> dict[str, Any]:
+        """Each class's share of an array or tensor that has a row for each example."""
+        labels = np.array([example.label for example in self.examples], object)
+        return {name: rows[np.flatnonzero(labels == name)] for name in self.classes}
 
     def with_at_most(self, count: int) -> "Topic":
         """With `count` examples of each class that has more, evenly spread over the folder."""

@@ -16,6 +16,7 @@ from fewbox.teaching.plan import Topic
 
 MOST_REMEMBERED = 5.0  # the number of examples that an earlier prototype counts for
 NEW_LOG_PRIOR = 1.0  # the base's middling kind has 0, and its commonest nearly 3
+LONE_COSINE = 0.75  # what to expect between one example and another of its class
 SAME_THING = 0.9  # a rival with this cosine to an example would halve that example's own score
 
 
@@ -37,10 +38,8 @@ def with_new_head(lesson: Lesson, classes: tuple[str, ...]) -> Network:
     return network.to(next(old.parameters()).device)
 
 
-def imprint(
-    parent: Lesson, topic: Topic, embeddings: Tensor, rejected: Sequence[tuple[str, Tensor]], twin: float
-) -> Lesson:
-    """`embeddings` (n, width) are the topic's examples; `rejected` are refused labels and their boxes'.
+def imprint(parent: Lesson, topic: Topic, embeddings: Tensor, twin: float) -> Lesson:
+    """`embeddings` (n, width) are the topic's examples.
 
     The parent's other classes stay as unreported rivals, so that a known kind is not taken for a new one.
     """
@@ -59,17 +58,33 @@ def imprint(
     of_fresh = torch.tensor([one.label in fresh for one in topic.examples], dtype=torch.bool)
     unheard_of = torch.cat([new[[topic.classes.index(name) for name in fresh]], embeddings[of_fresh]])
     twins = (old @ unheard_of.T >= twin).any(1) | (old @ embeddings.T >= SAME_THING).any(1)
-    # A rival holds down every class. Where another class already wins the box, none is needed.
-    refused = [(name, look) for name, look in rejected if topic.classes[int((new @ look).argmax())] == name]
     rivals = [row for row, name in enumerate(parent.classes) if not twins[row] and name not in topic.classes]
     names = [*topic.classes, *(parent.classes[row] for row in rivals)]
     priors = dict(zip(parent.classes, parent.network.classifier.log_priors.tolist(), strict=True))
     priors |= dict.fromkeys(fresh, NEW_LOG_PRIOR)
-    log_priors = torch.tensor([priors[name] for name in (*names, *(name for name, _ in refused))])
-    names += [f"rejected\n{len(names) + number}" for number in range(len(refused))]
-
     network = copy.deepcopy(parent.network)
-    prototypes = torch.cat([new, old[rivals], *(look[None] for _, look in refused)])
-    counts = torch.cat([counts, old_counts[rivals], torch.ones(len(refused))])
-    network.classifier.set_classes(prototypes, counts, log_priors)
+    network.classifier.set_classes(
+        torch.cat([new, old[rivals]]),
+        torch.cat([counts, old_counts[rivals]]),
+        torch.tensor([priors[name] for name in names]),
+    )
     return Lesson(network, tuple(names), topic.classes, topic.scale, band=topic.band)
+
+
+def with_competitors(lesson: Lesson, embeddings: Sequence[Tensor], log_priors: Sequence[float]) -> Lesson:
+    """With more prototypes, which are never reported. It takes over the lesson's network."""
+    classifier, count = lesson.network.classifier, len(lesson.classes)
+    classifier.set_classes(
+        torch.vstack([classifier.bank.prototypes.cpu(), *embeddings]),
+        torch.cat([classifier.bank.updates.cpu(), torch.ones(len(embeddings))]),
+        torch.cat([classifier.log_priors.cpu(), torch.tensor(log_priors)]),
+    )
+    names = (f"rejected\n{count + number}" for number in range(len(embeddings)))
+    return replace(lesson, classes=(*lesson.classes, *names))
+
+
+def left_out_cosines(embeddings: Tensor) -> Tensor:
+    """Of each of a class's (n, width) examples to the prototype of the others."""
+    if len(embeddings) == 1:
+        return torch.tensor([LONE_COSINE])
+    return (normalize(embeddings.sum(0) - embeddings, dim=-1) * embeddings).sum(1)

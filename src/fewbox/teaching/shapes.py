@@ -12,6 +12,7 @@ USUAL_SPREAD, USUAL_SPREAD_WEIGHT = 0.2, 1.0
 USUAL_BIAS = 0.08  # how far people's boxes are from the network's: some leave a margin, some none
 USUAL_ERROR = 0.1  # of the network on one example
 FEWEST_TO_RESHAPE = 3  # examples of a class that the model already has
+COMPACT = 0.3  # the log of length over width
 SURE_FRONT = 0.25  # the least mean logit, toward one side of the labels, that counts as a front
 AS_LABELLED = 1.0  # logits in favour of the labels' front being the network's
 
@@ -27,8 +28,15 @@ def class_shapes(topic: Topic, looks: Looks, extent: str) -> dict[str, ClassShap
             excess = looks.excess[own, EXTENTS.index(extent)].numpy()
             numbers = sizes.mean(0), _spread(sizes), _bias(excess)
             size, spread, bias = (tuple(part.tolist()) for part in numbers)
-            shapes[name] = ClassShape(size, spread, bias, _front(looks.fronts[own].numpy()))
+            aligned = all(topic.examples[at].yaw == 0 for at in own) and _is_compact(sizes)
+            front = None if aligned else _front(looks.fronts[own].numpy())
+            shapes[name] = ClassShape(size, spread, bias, front, aligned)
     return shapes
+
+
+def _is_compact(sizes: np.ndarray) -> bool:
+    """A few long things that lie along x may do so by chance, and the next one not."""
+    return len(sizes) >= FEWEST_TO_RESHAPE and bool((sizes[:, 0] - sizes[:, 1]).mean() < COMPACT)
 
 
 def _variance(values: np.ndarray, usual: float) -> np.ndarray:

@@ -8,25 +8,23 @@ import numpy as np
 import torch
 
 from fewbox.errors import FewboxError
-from fewbox.geometry.scene import Scene
+from fewbox.geometry.boxes import Boxes
 from fewbox.lesson import Lesson
 from fewbox.nn.box_head import EXTENTS
 from fewbox.nn.layers import fold_norms
 from fewbox.progress import Progress
+from fewbox.teaching.appearances import class_appearances
 from fewbox.teaching.backdrops import backdrop
+from fewbox.teaching.calibration import best_threshold, gather_evidence, offset_for
+from fewbox.teaching.candidates import find_candidates
 from fewbox.teaching.compose import compose
 from fewbox.teaching.course import Course, Example
 from fewbox.teaching.finetune import fine_tune
-from fewbox.teaching.looks import MOST_GLANCES, Subject, look_at
-from fewbox.teaching.own_scenes import (
-    LazyScene,
-    lazy_window,
-    true_negatives,
-    window,
-    windows_without_examples,
-)
+from fewbox.teaching.looks import MOST_GLANCES, Looks, Subject, look_at
+from fewbox.teaching.negatives import boxes_in, find_negatives, remembered
+from fewbox.teaching.own_scenes import own_scenes, window
 from fewbox.teaching.plan import Topic, plan_topics
-from fewbox.teaching.prototypes import can_take_prototypes, imprint, with_new_head
+from fewbox.teaching.prototypes import can_take_prototypes, imprint, with_competitors, with_new_head
 from fewbox.teaching.recipe import Recipe
 from fewbox.teaching.report import report_examples, report_misfits
 from fewbox.teaching.shapes import class_shapes
@@ -57,62 +55,68 @@ def teach(
 def _new_lesson(
     parent: Lesson, topic: Topic, course: Course, recipe: Recipe, seed: int, progress: Progress
 ) -> Lesson:
-    rng = np.random.default_rng(seed)
-    windows = {
-        one: lazy_window(course.scans[one.scan], one.center, topic)
-        for one in topic.examples
-        if one.scan is not None
-    }
-    looked_at = topic.with_at_most(MOST_LOOKED_AT)
-    subjects = [_subject(example, windows.get(example), topic, rng) for example in looked_at.examples]
-    own = list(windows.values())
-    own += [scene for scan in course.scans for scene in windows_without_examples(scan, topic)]
-    anew = not can_take_prototypes(parent)
-    if anew and not recipe.steps:
-        raise FewboxError("this model's classifier is linear, so it cannot be taught instantly")
-    if anew:
+    rng, few = np.random.default_rng(seed), topic.with_at_most(MOST_LOOKED_AT)
+    subjects = [_subject(example, course, topic, rng) for example in few.examples]
+    kept_shapes = {name: parent.shapes[name] for name in topic.known if name in parent.shapes}
+
+    def with_shapes(lesson: Lesson, looks: Looks) -> Lesson:
+        return replace(lesson, shapes=kept_shapes | class_shapes(few, looks, lesson.extent))
+
+    if can_take_prototypes(parent):
+        looks = look_at(parent.folded, subjects, topic.band, rng, progress)
+        report_misfits(few, looks.embeddings)
+        extent = parent.extent if topic.known else EXTENTS[int(looks.fits.sum(0).argmax())]
+        lesson = with_shapes(
+            replace(imprint(parent, few, looks.embeddings, recipe.twin), extent=extent), looks
+        )
+    elif recipe.steps:
         with torch.random.fork_rng([]):
             torch.default_generator.manual_seed(seed)
-            lesson = Lesson(
-                with_new_head(parent, topic.classes),
-                topic.classes,
-                topic.classes,
-                topic.scale,
-                band=topic.band,
-            )
+            network = with_new_head(parent, topic.classes)
+        lesson = Lesson(network, topic.classes, topic.classes, topic.scale, band=topic.band)
     else:
-        negatives = [(scan, box) for scan in course.scans for box in true_negatives(scan, topic)]
-        surroundings = [_centred(window(scan, box.center, topic), box.center) for scan, box in negatives]
-        looks = look_at(parent.folded, subjects + surroundings, topic.band, rng, progress)
-        rejected = list(
-            zip([box.label for _, box in negatives], looks.embeddings[len(subjects) :], strict=True)
+        raise FewboxError("this model's classifier is linear, so it cannot be taught instantly")
+
+    searches, negatives, candidates = parent.network.settings.by_voxels, [], None
+    if searches and any(len(scan.negatives) or scan.complete for scan in course.scans):
+        candidates = find_candidates(lesson, course.scans, progress)
+        negatives = find_negatives(lesson, candidates, few.by_class(looks.embeddings))
+        unlike = [one for one in negatives if one.log_prior is not None]
+        lesson = with_competitors(
+            lesson, [one.embedding for one in unlike], [one.log_prior or 0 for one in unlike]
         )
-        embeddings, fits = looks.embeddings[: len(subjects)], looks.fits[: len(subjects)]
-        report_misfits(looked_at, embeddings)
-        lesson = imprint(parent, looked_at, embeddings, rejected, recipe.twin)
-        lesson = replace(lesson, extent=parent.extent if topic.known else EXTENTS[int(fits.sum(0).argmax())])
     if recipe.steps:
+        scans = [replace(scan, negatives=boxes_in(scan, negatives)) for scan in course.scans]
         device = next(lesson.network.parameters()).device
-        fine_tune(lesson, parent, topic, own, recipe, Run(seed=seed, device=device, progress=progress))
-        if subjects:
-            looks = look_at(fold_norms(lesson.network), subjects, topic.band, rng, progress)
-    shapes = {name: parent.shapes[name] for name in topic.known if name in parent.shapes}
-    return replace(
-        lesson, shapes=shapes | (class_shapes(looked_at, looks, lesson.extent) if subjects else {})
+        fine_tune(
+            lesson,
+            parent,
+            topic,
+            own_scenes(scans, topic),
+            recipe,
+            Run(seed=seed, device=device, progress=progress),
+        )
+        looks = look_at(fold_norms(lesson.network), subjects, topic.band, rng, progress)
+        lesson, candidates = with_shapes(lesson, looks), None
+    lesson = replace(
+        lesson,
+        appearances=class_appearances(lesson, few, course, negatives),
+        rejections=remembered(parent.rejections, course.scans, topic.classes, negatives),
     )
+    if not lesson.network.settings.by_voxels:
+        return lesson
+    evidence = gather_evidence(lesson, candidates or find_candidates(lesson, course.scans, progress))
+    return replace(lesson, offsets={name: offset_for(best_threshold(one)) for name, one in evidence.items()})
 
 
-def _subject(example: Example, where: LazyScene | None, topic: Topic, rng: np.random.Generator) -> Subject:
+def _subject(example: Example, course: Course, topic: Topic, rng: np.random.Generator) -> Subject:
     """The example where it was found or, if it came alone, in a few backdrops."""
-    if where:
-        return _centred(where(), example.center)
+    if example.scan is not None:
+        scene = window(replace(course.scans[example.scan], negatives=Boxes.empty()), example.center, topic)
+        return Subject([scene], [int(np.linalg.norm(scene.boxes.center - example.center, axis=1).argmin())])
     tries = (compose(backdrop(number, topic), [example], topic.scale, 1.0, rng) for number in count())
     shown = (scene for scene in islice(tries, MOST_BACKDROPS_TRIED) if example.label in scene.boxes.labels)
     scenes = list(islice(shown, MOST_GLANCES))
     if not scenes:
         raise FewboxError(f"{example.name}: too few points to learn from")
     return Subject(scenes, [len(scene.boxes) - 1 for scene in scenes])
-
-
-def _centred(scene: Scene, center: np.ndarray) -> Subject:
-    return Subject([scene], [int(np.linalg.norm(scene.boxes.center - center, axis=1).argmin())])

@@ -1,0 +1,120 @@
+"""What rejected boxes and complete scans teach. A rejection says "not this box", and often no more."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from fewbox import ops
+from fewbox.decoding import class_probabilities
+from fewbox.geometry.boxes import Boxes
+from fewbox.lesson import Lesson
+from fewbox.rejections import SAME_BOX_IOU, Rejection, same_scan, signature
+from fewbox.teaching.candidates import Candidates
+from fewbox.teaching.course import LabelledScan
+from fewbox.teaching.prototypes import left_out_cosines
+
+TOUCHING_IOU = 0.05
+WRONG_OBJECT_IOU = 0.25  # another box on a wrong object is as wrong
+LEAST_SCORE = 0.1  # of an unlabelled find in a complete scan that is worth learning from
+MOST_NEGATIVES = 32  # of a class
+# An object is unlike a class if its cosine to the prototype is this far under nearly all the examples'.
+UNLIKE = 0.02
+NEARLY_ALL = 10  # a percentile
+SAFETY = 2.5  # logits by which the examples must prefer their class to a negative
+
+
+class Negative(NamedTuple):
+    """An object that is not of a class, though the network took it for one."""
+
+    label: str
+    scan: LabelledScan
+    box: np.ndarray  # (7,) in metres
+    embedding: Tensor
+    log_prior: float | None  # for it as a prototype; None where shape cannot tell it from the class
+
+
+def find_negatives(
+    lesson: Lesson, candidates: Sequence[Candidates], examples: dict[str, Tensor]
+) -> list[Negative]:
+    """`examples` holds each class's (n, width) embeddings."""
+    negatives = []
+    for name in lesson.shown:
+        false = [one for found in candidates for one in _false_finds(lesson, found, name)]
+        for _, scan, box, embedding in sorted(false, key=lambda one: -one[0])[:MOST_NEGATIVES]:
+            log_prior = _harmless_prior(lesson, name, examples[name], embedding)
+            negatives.append(Negative(name, scan, box, embedding, log_prior))
+    return negatives
+
+
+def _false_finds(
+    lesson: Lesson, found: Candidates, name: str
+) -> Iterator[tuple[float, LabelledScan, np.ndarray, Tensor]]:
+    """With their scores. A wrong box on an object that is labelled, or better found, is not among them."""
+    objects = found.objects
+    scores = (
+        objects.objectness * class_probabilities(lesson, objects.embeddings)[:, lesson.classes.index(name)]
+    )
+    rejected = found.rejected[found.rejected.labels == name].rows
+    on_label = (
+        ops.box_iou(objects.boxes, found.labelled[found.labelled.labels == name].rows) > TOUCHING_IOU
+    ).any(1)
+    chosen = {}
+    if found.scan.complete:
+        best = ops.nms(objects.boxes, scores, WRONG_OBJECT_IOU)
+        chosen = {int(at): objects.boxes[at] for at in best if scores[at] >= LEAST_SCORE}
+    for box, overlaps in zip(rejected, ops.box_iou(rejected, objects.boxes), strict=True):
+        # The best find on that spot speaks for the object, and must be the box that was rejected.
+        if (touching := overlaps > TOUCHING_IOU).any():
+            at = int((scores * touching).argmax())
+            if overlaps[at] >= WRONG_OBJECT_IOU:
+                chosen[at] = box
+    for at, box in chosen.items():
+        if not on_label[at]:
+            row = np.append(box[:6] / lesson.scale, box[6])
+            yield float(scores[at]), found.scan, row, torch.from_numpy(objects.embeddings[at])
+
+
+def _harmless_prior(lesson: Lesson, name: str, examples: Tensor, negative: Tensor) -> float | None:
+    """The greatest at which the negative, as a competing prototype, takes nothing from the examples."""
+    classifier, row = lesson.network.classifier, lesson.classes.index(name)
+    prototype = torch.nn.functional.normalize(classifier.bank.prototypes[row].cpu(), dim=0)
+    examples = examples if len(examples) else prototype[None]
+    cosines = left_out_cosines(examples).numpy()
+    if float(negative @ prototype) > np.percentile(cosines, NEARLY_ALL) - UNLIKE:
+        return None
+    lead = float(np.percentile(cosines - (examples @ negative).numpy(), NEARLY_ALL))
+    return float(classifier.log_priors[row]) + min(classifier.log_sharpness.exp().item() * lead - SAFETY, 1.0)
+
+
+def boxes_in(scan: LabelledScan, negatives: Sequence[Negative]) -> Boxes:
+    """Those of the negatives that lie in the scan and differ from their class in shape."""
+    own = [one for one in negatives if one.scan is scan and one.log_prior is not None]
+    return Boxes.from_rows([one.box for one in own], [one.label for one in own])
+
+
+def remembered(
+    earlier: Sequence[Rejection],
+    scans: Sequence[LabelledScan],
+    names: Sequence[str],
+    negatives: Sequence[Negative],
+) -> tuple[Rejection, ...]:
+    """The rejected boxes of these classes. Today's labels of a scan replace what was known of it."""
+    kept = [one for one in earlier if one.label in names]
+    for scan in scans:
+        rejected = scan.negatives[np.isin(scan.negatives.labels, names)]
+        if not len(rejected) and all(one.scan[0] != len(scan.scene.points) for one in kept):
+            continue
+        this, labelled = signature(scan.scene.points), scan.scene.boxes
+        kept = [one for one in kept if not same_scan(one.scan, this)]
+        wrong_objects = (ops.box_iou(rejected.rows, boxes_in(scan, negatives).rows) > SAME_BOX_IOU).any(1)
+        on_labels = ops.box_iou(rejected.rows, labelled.rows) * (rejected.labels[:, None] == labelled.labels)
+        for label, row, wrong, overlap in zip(
+            rejected.labels, rejected.rows, wrong_objects, on_labels.max(1, initial=0), strict=True
+        ):
+            # The person's own box must stay free to be found, however near to it the rejected one was.
+            iou = WRONG_OBJECT_IOU if wrong else max(SAME_BOX_IOU, (1 + overlap) / 2 * (overlap > 0.4))
+            kept.append(Rejection(label, this, tuple(row.tolist()), float(iou)))
+    return tuple(kept)
