@@ -58,6 +58,7 @@ def search(
 ) -> Iterator[Objects | Guesses]:
     """What the network finds in (N, 3) float32 points, a tile at a time."""
     network, scan = lesson.folded, whole_tile(points)
+    results: Iterator[tuple[Tile, float, Objects | Guesses]]
     if network.settings.by_voxels:
         tiles = (part for tile in cut_tiles(scan, MARGIN, WIDEST) for part in storeys(tile))
         passes = (one for tile in tiles for one in _passes(tile, lesson.band))

@@ -48,8 +48,8 @@ def window(
     # The last two entries keep UNKNOWN and BACKGROUND, which index from the end.
     owners = np.append(np.where(shown, shown.cumsum() - 1, UNKNOWN), (UNKNOWN, BACKGROUND))[owners]
     near = voxel_neighbourhoods(torch.from_numpy(points)[None], levels)
-    boxes = (part[shown] for part in (whole.boxes, whole.visible_boxes, whole.labels))
-    return Sample(scene.name, points, owners, *boxes, near)
+    boxes, visible, labels = (part[shown] for part in (whole.boxes, whole.visible_boxes, whole.labels))
+    return Sample(scene.name, points, owners, boxes, visible, labels, near)
 
 
 # Outdoors, things of every size stand together, and the one that is sought sets the scale.
