@@ -1,7 +1,5 @@
 """Points that stand for no measurement: a pile at one place such as 0, 0, 0, or a height such as -9999."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from fewbox.geometry.sampling import sample
@@ -26,7 +24,7 @@ def without_failed_returns(scan: Scan) -> Scan:
     kept = ~np.isin(z, heights)
     for pile in piles:
         kept &= (x != pile[0]) | (y != pile[1]) | (z != pile[2])
-    return replace(scan, points=scan.points[kept], colors=None if scan.colors is None else scan.colors[kept])
+    return scan.subset(kept)
 
 
 def _piles(points: np.ndarray) -> np.ndarray:

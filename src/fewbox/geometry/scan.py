@@ -1,6 +1,6 @@
 """A point cloud as its file holds it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -27,6 +27,15 @@ class Scan:
             object.__setattr__(self, "colors", as_array(self.colors, "colors"))
             if self.colors.shape != self.points.shape:
                 raise ArgumentError(f"colors: expected shape {self.points.shape}, not {self.colors.shape}")
+        if self.intensity is not None:
+            object.__setattr__(self, "intensity", as_array(self.intensity, "intensity"))
+            if (shape := self.intensity.shape) != (len(self.points),):
+                raise ArgumentError(f"intensity: expected shape ({len(self.points)},), not {shape}")
+
+    def subset(self, kept: np.ndarray | slice) -> "Scan":
+        """The points that a mask, indices or a slice choose, each with its colour and intensity."""
+        colors, intensity = (None if one is None else one[kept] for one in (self.colors, self.intensity))
+        return replace(self, points=self.points[kept], colors=colors, intensity=intensity)
 
 
 def as_points(source: Any) -> np.ndarray:

@@ -13,7 +13,7 @@ from fewbox.errors import ArgumentError
 from fewbox.geometry.scan import Scan, as_array
 from fewbox.io.reading import Refusal, reading
 from fewbox.io.scans import ply
-from fewbox.io.scans.fields import from_array
+from fewbox.io.scans.fields import from_array, usable_intensity
 from fewbox.io.scans.writing import write_ply, write_scan
 from fewbox.io.settings import FileSettings
 
@@ -94,7 +94,8 @@ def _is_a_scan(item: Any) -> bool:
 
 def _finite(scan: Scan) -> Scan:
     """A `Scan` that a caller made may hold any points."""
+    if scan.intensity is not None and not np.isfinite(scan.intensity).all():
+        scan = replace(scan, intensity=usable_intensity(scan.intensity))
     if np.isfinite([scan.points.min(initial=0), scan.points.max(initial=0)]).all():
         return scan
-    kept = np.isfinite(scan.points).all(1)
-    return replace(scan, points=scan.points[kept], colors=None if scan.colors is None else scan.colors[kept])
+    return scan.subset(np.isfinite(scan.points).all(1))

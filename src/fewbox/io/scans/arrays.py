@@ -10,7 +10,7 @@ import numpy as np
 
 from fewbox.geometry.scan import Scan
 from fewbox.io.reading import Refusal
-from fewbox.io.scans.fields import from_array
+from fewbox.io.scans.fields import INTENSITY_NAMES, from_array
 from fewbox.io.scans.limits import MAX_POINTS, check_count, check_whole
 
 _LONGEST_HEADER = 1 << 14  # bytes; numpy would allocate whatever length a damaged one states
@@ -34,8 +34,14 @@ def _read_archive(path: Path) -> Scan:
     with np.load(path) as archive:
         shapes = {name: _member_shape(archive.zip, f"{name}.npy") for name in archive.files}
         names = {name.lower(): name for name in shapes}
+        levels = (archive[names[name]].ravel() for name in INTENSITY_NAMES if name in names)
+
+        def intensity(count: int) -> np.ndarray | None:
+            return next((one for one in levels if len(one) == count and one.dtype.kind in "fiu"), None)
+
         if names.keys() >= set("xyz"):
-            return from_array(np.column_stack([archive[names[axis]].ravel() for axis in "xyz"]))
+            points = np.column_stack([archive[names[axis]].ravel() for axis in "xyz"])
+            return from_array(points, None, intensity(len(points)))
         chosen = [names[name] for name in _POINT_NAMES if name in names][:1]
         chosen = chosen or [
             n for n, shape in shapes.items() if len(shapes) == 1 or (shape[1:] and shape[-1] >= 3)
@@ -44,7 +50,8 @@ def _read_archive(path: Path) -> Scan:
             raise Refusal(f'holds the arrays [{", ".join(shapes)}]; name the one with the points "points"')
         points = archive[chosen[0]]
         colors = (names[n] for n in _COLOR_NAMES if n in names and shapes[names[n]] == (len(points), 3))
-        return from_array(points, next((archive[name] for name in colors if points.ndim == 2), None))
+        own_colors = next((archive[name] for name in colors if points.ndim == 2), None)
+        return from_array(points, own_colors, intensity(math.prod(points.shape[:-1])))
 
 
 def _member_shape(archive: zipfile.ZipFile, member: str) -> tuple[int, ...]:

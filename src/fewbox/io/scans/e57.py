@@ -48,7 +48,7 @@ def _chunks(file: Any, scan: Any) -> Iterator[Chunk]:
         return
     prototype = libe57.StructureNode(points.prototype())
     system = _CARTESIAN if prototype.isDefined(_CARTESIAN[0]) else _SPHERICAL
-    fields = {name: np.empty(CHUNK) for name in (*system, *_COLORS) if prototype.isDefined(name)}
+    fields = {name: np.empty(CHUNK) for name in (*system, *_COLORS, "intensity") if prototype.isDefined(name)}
     buffers = libe57.VectorSourceDestBuffer()
     for name, values in fields.items():
         buffers.append(libe57.SourceDestBuffer(file, name, values, CHUNK, True, True))
@@ -61,7 +61,11 @@ def _chunks(file: Any, scan: Any) -> Iterator[Chunk]:
             if system is _SPHERICAL:
                 a, b, c = a * np.cos(c) * np.cos(b), a * np.cos(c) * np.sin(b), a * np.sin(c)
             colors = [fields[name][rows] for name in _COLORS if name in fields]
-            yield np.column_stack([a, b, c]) @ turn.T + shift, np.column_stack(colors) if colors[2:] else None
+            yield Chunk(
+                np.column_stack([a, b, c]) @ turn.T + shift,
+                np.column_stack(colors) if colors[2:] else None,
+                fields["intensity"][rows] if "intensity" in fields else None,
+            )
     finally:
         reader.close()
 

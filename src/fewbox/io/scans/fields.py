@@ -1,6 +1,7 @@
-"""Points and colours out of tables and records, a chunk at a time."""
+"""Points, colours and intensities out of tables and records, a chunk at a time."""
 
 from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,26 +11,45 @@ from fewbox.io.scans.limits import CHUNK, check_count
 from fewbox.io.scans.time_stamps import check_no_time
 
 COLOR_NAMES = (("red", "green", "blue"), ("r", "g", "b"), ("diffuse_red", "diffuse_green", "diffuse_blue"))
-# (n, 3) points, and their (n, 3) colours on any scale.
-Chunk = tuple[np.ndarray, np.ndarray | None]
+INTENSITY_NAMES = ["intensity", "intensities", "scalar_intensity", "reflectance", "scalar_reflectance"]
+INTENSITY_NAMES += ["reflectivity", "remission", "i"]
 # (V, 3) vertices, their (V, 3) colours, and (F, 3) triangles.
 Mesh = tuple[np.ndarray, np.ndarray | None, np.ndarray]
 NO_FACES = np.empty((0, 3), int)
 
 
+class Chunk(NamedTuple):
+    points: np.ndarray  # (n, 3)
+    colors: np.ndarray | None = None  # (n, 3), on any scale
+    intensity: np.ndarray | None = None  # (n,)
+
+
 def collect(chunks: Iterable[Chunk]) -> Scan:
     """The finite points of all the chunks. Memory follows what arrives, never what a header claims."""
     points, colors, seen = bytearray(), [], 0  # a bytearray grows in place, where joining would need double
-    for xyz, rgb in chunks:
+    levels = bytearray()
+    for xyz, rgb, intensity in chunks:
         seen += len(xyz)
         check_count(seen)
         if not (finite := np.isfinite(xyz)).all():
             kept = finite[:, 0] & finite[:, 1] & finite[:, 2]
             xyz, rgb = xyz[kept], None if rgb is None else rgb[kept]
+            intensity = None if intensity is None else intensity[kept]
         if len(xyz):
             points += np.ascontiguousarray(xyz, np.float64).data
             colors.append(None if rgb is None else rgb.astype(np.float32 if rgb.itemsize > 2 else rgb.dtype))
-    return Scan(np.frombuffer(points).reshape(-1, 3), joined_colors(colors))
+            if intensity is not None:
+                levels += np.ascontiguousarray(intensity, np.float32).data
+    xyz, intensity = np.frombuffer(points).reshape(-1, 3), np.frombuffer(levels, np.float32)
+    whole = len(intensity) == len(xyz)  # not where only some of a file's scans have one
+    return Scan(xyz, joined_colors(colors), usable_intensity(intensity) if whole else None)
+
+
+def usable_intensity(values: np.ndarray) -> np.ndarray | None:
+    """(N,) with 0 for what is not finite. None where all are alike, as when a writer only fills the field."""
+    if not np.isfinite(values).all():
+        values = np.nan_to_num(values, posinf=0, neginf=0)
+    return values if len(values) and values.min() < values.max() else None
 
 
 def joined_colors(chunks: list[np.ndarray | None]) -> np.ndarray | None:
@@ -43,7 +63,9 @@ def joined_colors(chunks: list[np.ndarray | None]) -> np.ndarray | None:
     return np.concatenate(parts)
 
 
-def from_array(array: np.ndarray, colors: np.ndarray | None = None) -> Scan:
+def from_array(
+    array: np.ndarray, colors: np.ndarray | None = None, intensity: np.ndarray | None = None
+) -> Scan:
     """An (N, 3+) array, an (H, W, 3+) grid of points, or records with fields x, y and z."""
     if array.dtype.names:
         check_count(array.size)
@@ -60,11 +82,20 @@ def from_array(array: np.ndarray, colors: np.ndarray | None = None) -> Scan:
     check_count(array.size // array.shape[-1])
     array = array.reshape(-1, array.shape[-1])
     check_no_time(array)
-    if colors is None and array.shape[1] in (6, 9):
-        colors = array[:, 3:6]
-    if colors is None:
-        return collect((chunk[:, :3], None) for chunk in in_chunks(array))
-    return collect(zip(in_chunks(array[:, :3]), in_chunks(colors), strict=True))
+    own = from_columns(array)
+    others = own.colors if colors is None else colors, own.intensity if intensity is None else intensity
+    parts = (slice(start, start + CHUNK) for start in range(0, len(array), CHUNK))
+    return collect(
+        Chunk(own.points[part], *(None if one is None else one[part] for one in others)) for part in parts
+    )
+
+
+def from_columns(table: np.ndarray) -> Chunk:
+    """Columns with no names: KITTI has an intensity after x, y and z, and nuScenes a beam after that."""
+    width = table.shape[1]
+    return Chunk(
+        table[:, :3], table[:, 3:6] if width in (6, 9) else None, table[:, 3] if width in (4, 5) else None
+    )
 
 
 def in_chunks(array: np.ndarray) -> Iterator[np.ndarray]:
@@ -83,12 +114,20 @@ def from_fields(named: dict[str, np.ndarray]) -> Chunk:
     points = np.empty((len(fields["x"]), 3))
     for axis, name in enumerate("xyz"):
         points[:, axis] = fields[name]
+    levels = (fields[name] for name in INTENSITY_NAMES if name in fields and fields[name].ndim == 1)
+    return Chunk(
+        points, _named_colors(fields), next((one for one in levels if one.dtype.kind in "fiu"), None)
+    )
+
+
+def _named_colors(fields: dict[str, np.ndarray]) -> np.ndarray | None:
     if names := next((names for names in COLOR_NAMES if fields.keys() >= set(names)), None):
-        return points, np.column_stack([fields[name] for name in names]).reshape(len(points), 3)
+        return np.column_stack([fields[name] for name in names]).reshape(len(fields["x"]), 3)
     packed = fields.get("rgb", fields.get("rgba"))
     if packed is not None and packed.itemsize == 4 and packed.ndim == 1:
-        return points, np.ascontiguousarray(packed).view(np.uint8).reshape(-1, 4)[:, 2::-1]
-    return points, None
+        little = np.ascontiguousarray(packed, packed.dtype.newbyteorder("<"))
+        return little.view(np.uint8).reshape(-1, 4)[:, 2::-1]
+    return None
 
 
 def triangles(corners: np.ndarray, lengths: np.ndarray) -> np.ndarray:

@@ -6,7 +6,7 @@ import numpy as np
 
 from fewbox.geometry.scan import Scan
 from fewbox.io.reading import Refusal
-from fewbox.io.scans.fields import collect
+from fewbox.io.scans.fields import collect, from_columns
 from fewbox.io.scans.limits import check_count
 from fewbox.io.scans.rows import binary_records
 from fewbox.io.scans.time_stamps import check_no_time
@@ -34,7 +34,7 @@ def read(path: Path, settings: FileSettings) -> Scan:
     _check_values(np.memmap(path, "<f4", "r").reshape(count, columns), fitting)
     with path.open("rb") as file:
         rows = binary_records(file, np.dtype(("<f4", (columns,))), count)
-        return collect((chunk[:, :3], chunk[:, 3:] if columns == 6 else None) for chunk in rows)
+        return collect(from_columns(chunk if columns <= 6 else chunk[:, :3]) for chunk in rows)
 
 
 def _check_values(table: np.ndarray, fitting: list[int]) -> None:

@@ -75,5 +75,5 @@ def _chunks(reader: laspy.LasReader) -> Iterator[Chunk]:
         found += len(chunk)
         kept = slice(None) if (mask := usable(chunk)).all() else mask
         colors = np.column_stack([chunk.red, chunk.green, chunk.blue])[kept] if colored else None
-        yield np.column_stack([chunk.x, chunk.y, chunk.z])[kept], colors
+        yield Chunk(np.column_stack([chunk.x, chunk.y, chunk.z])[kept], colors, chunk.intensity[kept])
     check_whole(found, reader.header.point_count)

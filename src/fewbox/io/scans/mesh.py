@@ -23,11 +23,11 @@ _GLTF = (".glb", ".gltf")
 def read(path: Path, vertices: bool) -> Scan:
     points, colors, faces = load_mesh(path)
     if vertices or not len(faces):
-        scan = collect([(points, colors)])
+        scan = collect([Chunk(points, colors)])
     else:
         faces = faces[np.isfinite(points.sum(1))[faces].all(1)]
         corners = np.flatnonzero(np.bincount(faces.ravel(), minlength=len(points)))
-        own = points[corners], None if colors is None else colors[corners]
+        own = Chunk(points[corners], None if colors is None else colors[corners])
         scan = replace(collect(chain(_samples(points, colors, faces, own[0]), [own])), mesh=True)
     return replace(scan, up="y", units="m") if path.suffix.lower() in _GLTF else scan
 
@@ -72,7 +72,7 @@ def _samples(
         chosen = faces[shares.searchsorted(rng.uniform(0, shares[-1], size))]
         weights = rng.dirichlet((1, 1, 1), size)
         mixed = None if colors is None else np.einsum("nc,nck->nk", weights, colors[chosen]).round()
-        yield (
+        yield Chunk(
             np.einsum("nc,nck->nk", weights, points[chosen]),
             None if mixed is None else mixed.astype(np.uint8),
         )

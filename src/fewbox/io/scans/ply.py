@@ -18,15 +18,14 @@ def read(path: Path) -> Scan:
     """The vertices."""
     with path.open("rb") as file:
         header = read_header(file)
-        scan = collect(
-            _streamed(file, header) if _has_even_rows(file, header) else [_whole(file, header)[:2]]
-        )
+        scan = collect(_streamed(file, header) if _has_even_rows(file, header) else [_whole(file, header)[0]])
     return replace(scan, up=header.notes.get("up"), units=header.notes.get("units"))
 
 
 def load(path: Path) -> Mesh:
     with path.open("rb") as file:
-        return _whole(file, read_header(file))
+        vertices, faces = _whole(file, read_header(file))
+    return vertices.points, vertices.colors, faces
 
 
 def has_faces(path: Path) -> bool:
@@ -56,9 +55,9 @@ def _streamed(file: BinaryIO, header: Header) -> Iterator[Chunk]:
     check_ended(file)
 
 
-def _whole(file: BinaryIO, header: Header) -> Mesh:
+def _whole(file: BinaryIO, header: Header) -> tuple[Chunk, np.ndarray]:
     body, faces = Body(file, header.text), NO_FACES
-    vertices: Chunk = np.empty((0, 3)), None
+    vertices = Chunk(np.empty((0, 3)))
     for element in header.elements:
         places = body.take(element)
         if element.name == "vertex":
@@ -69,4 +68,4 @@ def _whole(file: BinaryIO, header: Header) -> Mesh:
             corners = next((one for one in lists if one.name.startswith("vertex_ind")), lists[0])
             faces = triangles(*body.lists(corners, places[corners])).astype(int)
     body.check_ended()
-    return *vertices, faces
+    return vertices, faces

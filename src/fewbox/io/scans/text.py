@@ -15,7 +15,7 @@ from fewbox.io.reading import Refusal, open_text
 from fewbox.io.scans.fields import Chunk, collect
 from fewbox.io.scans.limits import MAX_POINTS, check_whole
 from fewbox.io.scans.rows import WINDOWS_NAN
-from fewbox.io.scans.text_layout import Layout, find_layout, is_comment
+from fewbox.io.scans.text_layout import Layout, find_layout, is_comment, roughly
 from fewbox.io.scans.time_stamps import FEWEST_ROWS, may_be_time
 from fewbox.io.tables import MISSING, SUMMARY, is_number, split, to_number
 
@@ -77,7 +77,8 @@ def _chunks(file: TextIO, first: list[str], layout: Layout, counts: list[int] | 
             lines = _without_summary(lines, layout.separator)
         table = _parse(lines, done, layout, counts)
         done, points = done + len(lines), points + len(table)
-        yield table[:, :3], table[:, 3:] if table.shape[1] > 3 else None
+        width = table.shape[1]
+        yield Chunk(table[:, :3], table[:, 3:6] if width >= 6 else None, table[:, -1] if width % 3 else None)
     check_whole(points, sum(counts or []))
 
 
@@ -143,5 +144,4 @@ def _parse_line(line: str, layout: Layout) -> list[list[float]]:
         np.nan if cells[at].lower() in MISSING else to_number(cells[at], layout.decimal)
         for at in layout.columns[:3]
     ]
-    colors = [cells[at].replace(",", ".") for at in layout.columns[3:]]
-    return [values + [float(cell) if cell.replace(".", "", 1).isdecimal() else np.nan for cell in colors]]
+    return [values + [roughly(cells[at]) for at in layout.columns[3:]]]

@@ -8,7 +8,7 @@ from itertools import pairwise
 import numpy as np
 
 from fewbox.io.reading import Refusal
-from fewbox.io.scans.fields import COLOR_NAMES
+from fewbox.io.scans.fields import COLOR_NAMES, INTENSITY_NAMES
 from fewbox.io.scans.time_stamps import FEWEST_ROWS, starts_with_time
 from fewbox.io.tables import (
     LENGTH_UNITS,
@@ -40,7 +40,7 @@ class Layout:
     separator: str | None  # None: any run of spaces
     decimal: str
     width: int  # cells in a row
-    columns: tuple[int, ...]  # those of x, y and z, then of red, green and blue if there are any
+    columns: tuple[int, ...]  # those of x, y and z; then, if there are any, red, green, blue and intensity
     header: tuple[str, ...] = ()
     units: str | None = None
     x_may_be_time: bool = False  # the three columns after x could as well be the coordinates
@@ -125,7 +125,10 @@ def _named_columns(
             # One heading is then of two words. Before the coordinates, it would shift them.
             if max(columns) >= width or (len(cells) > width and cells[-1] and max(columns[:3]) > 2):
                 raise Refusal(f"has {len(cells)} headings over {width} columns; give each column one word")
-            return tuple(cells), columns
+            # With a heading too many, those after the coordinates may stand over the wrong column.
+            named = names if len(cells) <= width or not cells[-1] else []
+            levels = [named.index(key) for name in INTENSITY_NAMES if (key := heading(name)[0]) in named]
+            return tuple(cells), (*columns, *[at for at in levels if at < width][:1])
     last = split(above[-1], separator) if above and not is_comment(above[-1]) else []
     if width > 3 and len(last) == width and all(last) and not any(map(is_number, last)):
         raise Refusal(f"none of its headings ({', '.join(last)}) are x, y and z; rename those columns")
@@ -165,7 +168,7 @@ def _is_no_coordinate(columns: list[tuple[str, ...]]) -> bool:
     """Whether the first of four columns holds time stamps, or the numbers of points, frames or beams."""
     if len(columns) < 4:
         return False
-    values = np.array([[_roughly(cell) for cell in column] for column in columns]).T
+    values = np.array([[roughly(cell) for cell in column] for column in columns]).T
     if _numbers_the_rows(columns) or starts_with_time(values):
         return True
     # Programs print x and y with as many decimals.
@@ -187,7 +190,7 @@ def _decimals(cells: tuple[str, ...]) -> int | None:
     return counts.pop() if len(counts) == 1 else None
 
 
-def _roughly(cell: str) -> float:
+def roughly(cell: str) -> float:
     """Before the decimal mark is settled. NaN for a number with thousands marks, and for what is none."""
     try:
         return float(cell.replace(",", "."))

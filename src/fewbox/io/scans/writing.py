@@ -13,7 +13,7 @@ from fewbox.io.scans.limits import CHUNK
 # A float32 holds coordinates up to this size to half a millimetre, if they are metres.
 LARGEST_FLOAT32 = 8192
 SCAN_SUFFIXES = (".ply", ".pcd", ".bin")
-BIN_COLUMNS = 4  # x, y, z and an intensity of 0
+BIN_COLUMNS = 4  # x, y, z and intensity, 0 where there is none
 
 
 def write_scan(path: str | Path, scan: Scan) -> None:
@@ -25,7 +25,7 @@ def write_scan(path: str | Path, scan: Scan) -> None:
     # Metres, centimetres and millimetres show in a scan's size. The header's comment keeps any other unit.
     units = scan.units if scan.given_units == "auto" else scan.given_units
     notes = [] if units in (None, "m", "cm", "mm") else [f"fewbox: units {units}"]
-    writers[suffix](path, scan.points, scan.colors, notes=notes)
+    writers[suffix](path, scan.points, scan.colors, notes=notes, intensity=scan.intensity)
 
 
 def write_ply(
@@ -34,6 +34,7 @@ def write_ply(
     colors: np.ndarray | None = None,
     z_up: bool = False,
     notes: Sequence[str] = (),
+    intensity: np.ndarray | None = None,
 ) -> None:
     """Binary PLY of (N, 3) points and (N, 3) uint8 colours. Far-off float64 points stay float64."""
     kind, stored = ("double", "<f8") if _needs_float64(points) else ("float", "<f4")
@@ -44,25 +45,44 @@ def write_ply(
     if colors is not None:
         header += [f"property uchar {name}" for name in ("red", "green", "blue")]
         parts.append((colors, "u1"))
+    if intensity is not None:
+        header.append("property float intensity")
+        parts.append((intensity[:, None], "<f4"))
     _write_rows(path, [*header, "end_header"], parts)
 
 
-def _write_pcd(path: str | Path, points: np.ndarray, colors: np.ndarray | None, notes: Sequence[str]) -> None:
+def _write_pcd(
+    path: str | Path,
+    points: np.ndarray,
+    colors: np.ndarray | None,
+    notes: Sequence[str],
+    intensity: np.ndarray | None,
+) -> None:
     size = 8 if _needs_float64(points) else 4
     fields, parts = [(axis, str(size), "F", "1") for axis in "xyz"], [(points, f"<f{size}")]
     if colors is not None:
         fields.append(("rgb", "4", "F", "1"))  # by PCL's custom, the bytes b, g, r, 0 of a float
         parts += [(colors[:, ::-1], "u1"), (np.zeros((len(points), 1), np.uint8), "u1")]
+    if intensity is not None:
+        fields.append(("intensity", "4", "F", "1"))
+        parts.append((intensity[:, None], "<f4"))
     table = zip(("FIELDS", "SIZE", "TYPE", "COUNT"), *fields, strict=True)
     header = ["VERSION 0.7", *map(" ".join, table), f"WIDTH {len(points)}", "HEIGHT 1"]
     header = [*(f"# {note}" for note in notes), *header]
     _write_rows(path, [*header, "VIEWPOINT 0 0 0 1 0 0 0", f"POINTS {len(points)}", "DATA binary"], parts)
 
 
-def _write_bin(path: str | Path, points: np.ndarray, colors: np.ndarray | None, notes: Sequence[str]) -> None:
+def _write_bin(
+    path: str | Path,
+    points: np.ndarray,
+    colors: np.ndarray | None,
+    notes: Sequence[str],
+    intensity: np.ndarray | None,
+) -> None:
     if _needs_float64(points) and np.ptp(points, axis=0).max() < np.abs(points).max() / 100:
         raise FewboxError(f"{path}: the scan lies too far from the origin for the float32 of a .bin file")
-    _write_rows(path, [], [(points, "<f4"), (np.zeros((len(points), BIN_COLUMNS - 3), np.uint8), "<f4")])
+    intensity = np.zeros(len(points), np.uint8) if intensity is None else intensity
+    _write_rows(path, [], [(points, "<f4"), (intensity[:, None], "<f4")])
 
 
 def _needs_float64(points: np.ndarray) -> bool:
