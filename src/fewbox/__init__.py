@@ -8,11 +8,12 @@ from fewbox.errors import FewboxError
 if TYPE_CHECKING:
     from fewbox.detections import Detections
     from fewbox.detector import Detector
+    from fewbox.evaluation import evaluate
     from fewbox.geometry.boxes import Boxes
     from fewbox.geometry.scan import Scan
     from fewbox.io.scans import read_scan
 
-__all__ = ["Boxes", "Detections", "Detector", "FewboxError", "Scan", "read_scan"]
+__all__ = ["Boxes", "Detections", "Detector", "FewboxError", "Scan", "evaluate", "read_scan"]
 
 # Imported on first use, so that `fewbox --help` waits for neither torch nor numba.
 _HOMES = {
@@ -20,6 +21,7 @@ _HOMES = {
     "Detections": "fewbox.detections",
     "Detector": "fewbox.detector",
     "Scan": "fewbox.geometry.scan",
+    "evaluate": "fewbox.evaluation",
     "read_scan": "fewbox.io.scans",
 }
 

@@ -4,7 +4,9 @@ import logging
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from os import PathLike
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -13,6 +15,8 @@ from fewbox.errors import FewboxError
 from fewbox.geometry.boxes import Boxes
 from fewbox.io.folder import ScanFile, read_all_labels
 from fewbox.io.labels import Labels, Spellings
+from fewbox.io.labels.native import as_labels
+from fewbox.io.reading import Refusal, reading
 from fewbox.io.settings import UNSTATED, FileSettings
 from fewbox.io.sources import list_label_files, list_source, matcher
 from fewbox.thresholds import AP_MIN_SCORE
@@ -38,6 +42,48 @@ class Evaluation:
     found: list[Boxes]
     scores: metrics.Scores
 
+    def summary(self) -> dict[str, Any]:
+        return self.scores.summary() | {"scans": len(self.names)}
+
+
+def evaluate(truth: Any, found: Any, iou: float | Sequence[float] = metrics.THRESHOLDS) -> dict[str, Any]:
+    """What `fewbox evaluate --json` prints: AP in percent at each `iou`, as a mean and for each class.
+
+    `truth` and `found` are each a folder, a dict by scan name, a list with an entry for each scan, or one
+    scan's boxes. An entry is `Boxes`, a list of dicts as in a label file, or a whole label file's dict.
+    """
+    with reading("iou", "a number or a list of numbers"):
+        thresholds = np.array(iou, float).ravel().tolist()
+        if not thresholds or not all(0 <= threshold < 1 for threshold in thresholds):
+            raise Refusal(f"must be from 0 to below 1, not {iou}")
+    if isinstance(truth, str | PathLike):
+        labelled = read_truth(Path(truth)).labels
+    else:
+        labelled = _from_memory(truth, "truth")
+        if not any(len(labels.boxes) for labels in labelled.values()):
+            raise FewboxError("truth: holds no labelled boxes to score against")
+    if isinstance(found, str | PathLike):
+        return compare(labelled, read_detections(Path(found), list(labelled)), thresholds).summary()
+    listed = _from_memory(found, "found")
+    if not _is_by_name(found):
+        if len(listed) != len(labelled):
+            raise FewboxError(f"found: has {len(listed)} scans where the truth has {len(labelled)}")
+        listed = dict(zip(labelled, listed.values(), strict=True))
+    return compare(labelled, _by_labelled_scan(listed, list(labelled), "found"), thresholds).summary()
+
+
+def _is_by_name(scans: Any) -> bool:
+    return isinstance(scans, Mapping) and "boxes" not in scans
+
+
+def _from_memory(scans: Any, argument: str) -> dict[str, Labels]:
+    with reading(argument, "a folder, or boxes for each scan"):
+        if not _is_by_name(scans):
+            entries = [scans] if isinstance(scans, Boxes | Labels | Mapping) else list(scans)
+            of_one_scan = all(isinstance(entry, Mapping) and "boxes" not in entry for entry in entries)
+            scans = dict(enumerate([entries] if of_one_scan else entries))
+        return {str(name): as_labels(entry) for name, entry in scans.items()}
+
 
 def read_truth(folder: Path, settings: FileSettings = UNSTATED) -> Truth:
     listing = list_source(folder, settings)
@@ -48,9 +94,15 @@ def read_truth(folder: Path, settings: FileSettings = UNSTATED) -> Truth:
     return Truth(labels, {scan.name: scan for scan in listing.scans if scan.name in labels})
 
 
-def read_detections(source: Path, truth: Truth) -> dict[str, Boxes]:
-    """By the names that `truth` has for the scans."""
-    listed, match = read_all_labels(list_label_files(source)), matcher(list(truth.labels))
+def read_detections(source: Path, names: Sequence[str]) -> dict[str, Boxes]:
+    """By the `names` that the labels have for the scans."""
+    return _by_labelled_scan(read_all_labels(list_label_files(source)), names, source)
+
+
+def _by_labelled_scan(
+    listed: Mapping[str, Labels], names: Sequence[str], source: Path | str
+) -> dict[str, Boxes]:
+    match = matcher(names)
     found: dict[str, Boxes] = {}
     for name, entry in listed.items():
         if (scan := match(name)) is not None:
@@ -58,25 +110,25 @@ def read_detections(source: Path, truth: Truth) -> dict[str, Boxes]:
                 raise FewboxError(f"{source}: holds two sets of detections for {scan}")
             found[scan] = entry.boxes
     if not found:
-        example = next(iter(truth.labels))
-        raise FewboxError(f"{source}: holds no detections for any labelled scan, such as {example}.json")
+        raise FewboxError(f"{source}: holds no detections for any labelled scan, such as {names[0]}.json")
     scores = np.concatenate([boxes.certainty for boxes in found.values()])
     if len(scores) and 10 * AP_MIN_SCORE < scores.min() < 1:
         log.warning(
             "no box scores under %.2f; for the model's full AP, detect with --min-score 0.01", scores.min()
         )
-    _note(
-        [name for name in truth.labels if name not in found], "scored as finding nothing, with no detections"
-    )
+    _note([name for name in names if name not in found], "scored as finding nothing, with no detections")
     return found
 
 
-def evaluate(truth: Mapping[str, Labels], found: Mapping[str, Boxes]) -> Evaluation:
+def compare(
+    truth: Mapping[str, Labels], found: Mapping[str, Boxes], thresholds: Sequence[float] = metrics.THRESHOLDS
+) -> Evaluation:
     spelling = _spellings(truth.values(), found.values())
-    labelled, detected, unjudged = [], [], 0
+    labelled, detected, ignore, unjudged = [], [], [], 0
     for name, labels in truth.items():
         boxes = _respelled(found.get(name, Boxes.empty()), spelling)
         labelled.append(_standing_as(_respelled(labels.boxes, spelling), boxes))
+        ignore.append(_standing_as(labels.ignore, boxes))
         if labels.complete is False:
             negatives = _standing_as(_respelled(labels.negatives, spelling), boxes)
             known = Boxes.join([labelled[-1], negatives])
@@ -90,7 +142,7 @@ def evaluate(truth: Mapping[str, Labels], found: Mapping[str, Boxes]) -> Evaluat
             " way, and AP may be too high",
             *(partial, unjudged),
         )
-    scores = metrics.score(labelled, detected)
+    scores = metrics.score(labelled, detected, ignore=ignore, thresholds=thresholds)
     named = {spelling[name] for boxes in found.values() for name in set(boxes.labels)}
     if named and named.isdisjoint(scores.classes):
         log.warning("no labelled class (%s) is among those found (%s)", *map(_some, (scores.classes, named)))

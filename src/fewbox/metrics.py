@@ -3,6 +3,7 @@
 For each class, the detections of all scans are taken in order of falling score. Each claims the label of
 its class that it overlaps most. It is a hit if their IoU is above the threshold and no better detection
 has hit that label; there is no second choice. AP is the area under the precision envelope at every recall.
+A detection that claims no label and lies on a box that is to be ignored counts neither way.
 """
 
 from collections.abc import Iterable, Sequence
@@ -16,11 +17,12 @@ from fewbox.ops.overlap import paired_iou
 from fewbox.ops.tilted_overlap import tilted_iou
 
 THRESHOLDS = (0.25, 0.5)
+IGNORED_IOU = 0.1
 _PAIRS_AT_ONCE = 1 << 19
 
 
 class Curve(NamedTuple):
-    """One class at one threshold. The arrays have an entry for each detection, best first."""
+    """One class at one threshold. The arrays have an entry for each detection that counts, best first."""
 
     scores: np.ndarray
     precision: np.ndarray  # 0 to 1, of the detections so far
@@ -42,6 +44,7 @@ class Matches(NamedTuple):
     iou: np.ndarray  # per detection, that overlap
     hit: np.ndarray  # per detection, bool
     missed: np.ndarray  # per label, bool
+    ignored: np.ndarray  # per detection, bool: neither a hit nor a false alarm
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,14 +80,21 @@ class Scores:
     def matches(self, scan: int, threshold: float = THRESHOLDS[0]) -> Matches:
         """What became of each box of the scan at that position in the lists."""
         labels, own = map(slice, *self._starts[scan : scan + 2])
-        label, iou, hit, missed = self._pooled[threshold]
-        return Matches(np.maximum(label[own] - labels.start, -1), iou[own], hit[own], missed[labels])
+        label, iou, hit, missed, ignored = self._pooled[threshold]
+        label = np.maximum(label[own] - labels.start, -1)
+        return Matches(label, iou[own], hit[own], missed[labels], ignored[own])
 
 
-def score(truth: Sequence[Boxes], found: Sequence[Boxes], classes: Iterable[str] | None = None) -> Scores:
+def score(
+    truth: Sequence[Boxes],
+    found: Sequence[Boxes],
+    classes: Iterable[str] | None = None,
+    ignore: Sequence[Boxes] = (),
+    thresholds: Sequence[float] = THRESHOLDS,
+) -> Scores:
     """Score each scan's detections against its labels. Of equal scores, the earlier detection ranks first.
 
-    Detections without scores, such as corrected ones, count as certain.
+    Detections without scores, such as corrected ones, count as certain. `ignore` has an entry for each scan.
     """
     counts = [(len(labels), len(boxes)) for labels, boxes in zip(truth, found, strict=True)]
     starts = np.cumsum([(0, 0), *counts], 0)
@@ -98,6 +108,8 @@ def score(truth: Sequence[Boxes], found: Sequence[Boxes], classes: Iterable[str]
     scans, found_scans = (np.repeat(np.arange(len(counts)), sizes) for sizes in np.diff(starts, axis=0).T)
     groups, found_groups = kinds * len(counts) + scans, found_kinds * len(counts) + found_scans
     best, iou = _best_labels(labels, groups, detections, found_groups)
+    ignored_scans = np.repeat(np.arange(len(ignore)), [len(boxes) for boxes in ignore] or 0)
+    on_ignored = _best_labels(Boxes.join(ignore), ignored_scans, detections, found_scans)[1] > IGNORED_IOU
 
     names = list(numbers) if classes is None else [name for name in classes if name in numbers]
     ranked = np.lexsort((-scores, found_kinds))
@@ -105,14 +117,16 @@ def score(truth: Sequence[Boxes], found: Sequence[Boxes], classes: Iterable[str]
     labelled = np.bincount(kinds)
     curves: dict[float, dict[str, Curve]] = {}
     pooled = {}
-    for threshold in THRESHOLDS:
+    for threshold in thresholds:
         claims = ranked[iou[ranked] > threshold]
         claimed, first = np.unique(best[claims], return_index=True)
         hit, missed = np.zeros(len(detections), bool), np.ones(len(labels), bool)
         hit[claims[first]], missed[claimed] = True, False
-        pooled[threshold], curves[threshold] = Matches(best, iou, hit, missed), {}
+        ignored = on_ignored & (iou <= threshold)
+        pooled[threshold], curves[threshold] = Matches(best, iou, hit, missed, ignored), {}
         for name in names:
             own, total = of_class[numbers[name]], int(labelled[numbers[name]])
+            own = own[~ignored[own]]
             so_far = hit[own].cumsum()
             precision = so_far / np.arange(1, len(own) + 1)
             curves[threshold][name] = Curve(scores[own], precision, so_far / total, hit[own], total)

@@ -6,7 +6,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from fewbox import Boxes
+import fewbox
+from fewbox import Boxes, FewboxError
 from fewbox.geometry.boxes import yaw_rotation
 from fewbox.io.labels import FORMATS, Labels, write_labels
 from fewbox.io.scans import write_scan
@@ -35,6 +36,30 @@ def test_a_worked_case(score):
     # In order of score: a hit, a false alarm, and one at IoU 3/7. One of the three chairs is missed.
     result = score({"a": cubes([0, 5]), "b": cubes([0])}, {"a": cubes([0, 9, 5.4], scores=[0.9, 0.8, 0.7])})
     assert result["AP25"] == round(100 * (1 + 2 / 3) / 3, 1) and result["AP50_per_class"] == {"chair": 33.3}
+
+
+def test_a_detection_on_an_ignored_box_counts_only_if_it_claims_a_label(score):
+    truth = {"a": Labels(cubes([0, 20]), ignore=cubes([5, 0.2], "van")), "b": cubes([])}
+    # On a van; a hit; a second claim; barely on a van; where the other scan has a van; a hit at IoU 3/7.
+    found = {"a": cubes([5.5, 0, 0.1, 5.9, 20.4], scores=[0.9, 0.8, 0.7, 0.6, 0.4])}
+    result = score(truth, found | {"b": cubes([5], scores=[0.5])})
+    assert (result["AP25"], result["AP50"]) == (100 * (1 + 2 / 5) / 2, 50)
+    poor_fit = {"a": cubes([0.4, 20], scores=[0.9, 0.8]), "b": cubes([])}  # it claims a label at 0.25 only
+    assert [score(truth, poor_fit)[key] for key in ("AP25", "AP50")] == [100, 50]
+
+
+def test_python_gives_what_the_command_prints(score, tmp_path):
+    truth, found = {"a": cubes([0, 5]), "b": cubes([0])}, {"a": cubes([9, 5.4], scores=[0.9, 0.8])}
+    printed, listed = score(truth, found), [found["a"], []]
+    for given in ((tmp_path / "truth", str(tmp_path / "found")), (truth, found), (truth.values(), listed)):
+        assert fewbox.evaluate(*given) == printed
+    box = {"center": [9, 0, 0], "size": [1, 1, 1]}
+    document = {"boxes": [box | {"label": "chair", "center": [5, 0, 0]}], "ignore": [box]}
+    assert fewbox.evaluate(document, found["a"], iou=0.4)["AP40"] == 100
+    assert fewbox.evaluate(document["boxes"], found["a"], iou=0.4)["AP40"] == 50
+    for slip in ((truth, [[]] * 3), (3, found), (truth, None), (truth, found, 50), (truth, found, "high")):
+        with pytest.raises(FewboxError):
+            fewbox.evaluate(*slip)
 
 
 def test_names_are_matched_whatever_their_spelling(score):

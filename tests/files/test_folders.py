@@ -75,9 +75,11 @@ def test_saving_labels_loses_nothing(project, bench, same_solids, format):
     before = {path: path.read_bytes() for path in root.rglob("*") if path.is_file()}
     (scan,) = list_scans(root)
     labels = Labels(Boxes.join([bench, replace(bench.moved(5), yaw=np.array([0.02]))]), False, bench.moved(9))
+    labels = replace(labels, ignore=bench.moved(12))
     scan.save_labels(labels)
     for saved in (scan.read_labels(), list_scans(root)[0].read_labels()):
         same_solids(saved.boxes, labels.boxes), same_solids(saved.negatives, labels.negatives)
+        same_solids(saved.ignore, labels.ignore)
         assert saved.complete is False
     changed = [path for path, content in before.items() if path.read_bytes() != content]
     in_place = format.startswith(("fewbox", "labelcloud"))

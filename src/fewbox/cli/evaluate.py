@@ -49,15 +49,11 @@ def evaluate(
             raise FewboxError(f"{folder}: holds labels for {min(missing)}, but no scan of that name")
     failures = Failures()
     if detections:
-        found = evaluation.read_detections(detections, truth)
+        found = evaluation.read_detections(detections, list(truth.labels))
     else:
         found = _detect(truth, model, device, up, units, failures)
-    result = evaluation.evaluate(truth.labels, found)
-    print(
-        json.dumps(result.scores.summary() | {"scans": len(result.names)})
-        if as_json
-        else aligned(result.scores.table())
-    )
+    result = evaluation.compare(truth.labels, found)
+    print(json.dumps(result.summary()) if as_json else aligned(result.scores.table()))
     if report:
         from fewbox.view.report import save_report
 

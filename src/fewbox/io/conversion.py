@@ -150,6 +150,7 @@ def _note_losses(written: list[Labels], format: str) -> None:
     lost = {
         '"complete": false': any(labels.complete is False for labels in written),
         "negatives": any(len(labels.negatives) for labels in written),
+        '"ignore"': any(len(labels.ignore) for labels in written),
         "scores": format.startswith("mmdet3d") and any(labels.boxes.scores is not None for labels in written),
     }
     if any(lost.values()):

@@ -110,7 +110,8 @@ def _mistakes(scores: Scores, scan: int, found: Boxes, truth: Boxes) -> Iterator
         yield Mistake(
             "miss", scan, box, (-found_at[box], truth.size[box].prod()), f"{truth.labels[box]}: {story}"
         )
-    false = np.flatnonzero(~matches.hit & np.array([name in scores.classes for name in found.labels], bool))
+    scored = np.array([name in scores.classes for name in found.labels], bool)
+    false = np.flatnonzero(scored & ~matches.hit & ~matches.ignored)
     for box in false[np.argsort(-certainty[false], kind="stable")[:WORST]]:
         overlap = overlaps(found[[box]], truth)[0]
         if matches.iou[box] > THRESHOLDS[0]:

@@ -23,6 +23,7 @@ class Labels:
     boxes: Boxes
     complete: bool | None = None  # every object of the labelled classes has a box; None: not stated
     negatives: Boxes = field(default_factory=Boxes.empty)  # rejected: not an object of that label
+    ignore: Boxes = field(default_factory=Boxes.empty)  # scoring neither rewards nor punishes these
 
 
 @lru_cache(4096)

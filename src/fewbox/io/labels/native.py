@@ -11,6 +11,7 @@ from fewbox.io.labels.rotations import checked_rotations, from_axes, from_corner
 from fewbox.io.reading import Refusal
 
 BOX_KEYS = frozenset(["label", "center", "size", "yaw", "rotation", "score", "corners"])
+OTHER_LISTS = ("negatives", "ignore")  # of boxes, named alike in the file and in `Labels`
 _TRUTHS = {"true": True, "false": False, "1": True, "0": False, "none": None}
 
 
@@ -26,20 +27,35 @@ def parse(document: Any) -> Labels:
     return with_review(_boxes(document["boxes"]), document)
 
 
+def as_labels(given: Any) -> Labels:
+    """From `Boxes`, a list of dicts as in the file, or the whole file's dict."""
+    if isinstance(given, Labels | Boxes):
+        return Labels(given.plain()) if isinstance(given, Boxes) else given
+    return parse(given if isinstance(given, dict) else {"boxes": list(given)})
+
+
 def with_review(boxes: Boxes, document: dict[str, Any]) -> Labels:
-    """`boxes` with the document's "complete" and "negatives"."""
+    """`boxes` with the document's "complete", "negatives" and "ignore"."""
     complete = str(document.get("complete")).strip().lower()
     if complete not in _TRUTHS:
         raise Refusal(f'"complete" must be true or false, not {complete[:40]!r}')
-    return Labels(boxes, _TRUTHS[complete], _boxes(document.get("negatives") or []))
+    lists = {}
+    for key in OTHER_LISTS:
+        try:
+            lists[key] = _boxes(document.get(key) or [], key if key == "ignore" else None)
+        except Refusal as refusal:
+            raise Refusal(f'"{key}": {refusal}') from None
+    return Labels(boxes, _TRUTHS[complete], **lists)  # type: ignore[arg-type]
 
 
-def _boxes(entries: Any) -> Boxes:
+def _boxes(entries: Any, default_label: str | None = None) -> Boxes:
     if not isinstance(entries, list):
-        raise Refusal('"boxes" and "negatives" must be lists')
+        raise Refusal(f"expected a list of boxes, not {str(entries)[:40]}")
     if not entries:
         return Boxes.empty()
     entries = [e if type(e) is dict and e.keys() <= BOX_KEYS else plain_keys(e) for e in entries]
+    if default_label:
+        entries = [{"label": default_label} | e for e in entries]
     entries = [_from_corners(e) if "corners" in e and "center" not in e else e for e in entries]
     center = numbers([e.get("center") for e in entries], (3,), '"center"')
     size = numbers([e.get("size") for e in entries], (3,), '"size"')
@@ -76,7 +92,7 @@ def render(labels: Labels) -> dict[str, Any]:
 
 def review(labels: Labels) -> dict[str, Any]:
     stated = {} if labels.complete is None else {"complete": bool(labels.complete)}
-    return stated | ({"negatives": _entries(labels.negatives)} if len(labels.negatives) else {})
+    return stated | {key: _entries(boxes) for key in OTHER_LISTS if len(boxes := getattr(labels, key))}
 
 
 def _entries(boxes: Boxes) -> list[dict[str, Any]]:

@@ -103,13 +103,14 @@ def edit_labels(path: Path, labels: Labels, scan: str) -> None:
                 f"is in the format {format}, which fewbox cannot change without loss; convert it first"
             )
         new = json.loads(render_labels(path, labels, format, scan))
-        lists = {key: (labels.boxes, before.boxes), "negatives": (labels.negatives, before.negatives)}
+        lists = {key: (labels.boxes, before.boxes)}
+        lists |= {name: (getattr(labels, name), getattr(before, name)) for name in native.OTHER_LISTS}
         for name, (now, then) in lists.items():
             for at, was in _same_objects(now, then):
                 new[name][at] |= _others(
                     native.plain_keys(old)[name][was], known if name == key else native.BOX_KEYS
                 )
-        write_text(path, json_text(new | _others(old, frozenset([key, "complete", "negatives"]))))
+        write_text(path, json_text(new | _others(old, frozenset([*lists, "complete"]))))
 
 
 def _others(entry: dict[str, Any], known: frozenset[str]) -> dict[str, Any]:
