@@ -18,7 +18,7 @@ def atomic_write(path: str | Path) -> Iterator[BinaryIO]:
     path = Path(path)
     # Hidden and without the real suffix, so that what a kill leaves is never read as a scan or a label.
     partial = path.parent / f".{uuid.uuid4().hex}.partial"
-    try:
+    with writing(path):
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
             with partial.open("wb") as file:
@@ -30,6 +30,13 @@ def atomic_write(path: str | Path) -> Iterator[BinaryIO]:
             partial.replace(path)
         finally:
             partial.unlink(missing_ok=True)
+
+
+@contextmanager
+def writing(path: str | Path) -> Iterator[None]:
+    """Turns a full disk, or a folder that is not ours, into one line that names the file."""
+    try:
+        yield
     except OSError as error:
         raise FewboxError(f"{path}: cannot write: {error.strerror or error}") from error
 
@@ -47,9 +54,13 @@ def check_writable(path: Path) -> None:
     """For long jobs to call first, so that they do not learn it with their result in hand."""
     if path.is_dir():
         raise FewboxError(f"{path}: cannot write: it is a folder")
-    try:
+    with writing(path):
         tempfile.TemporaryFile(
             dir=next(folder for folder in path.absolute().parents if folder.exists())
         ).close()
-    except OSError as error:
-        raise FewboxError(f"{path}: cannot write: {error.strerror}") from error
+
+
+def check_suffix(path: Path, what: str, *suffixes: str) -> None:
+    """A file's name must not promise another format than the file holds."""
+    if path.suffix.lower() not in ("", *suffixes):
+        raise FewboxError(f"{path}: {what} is not written as {path.suffix}; end the name in {suffixes[0]}")

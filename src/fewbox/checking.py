@@ -13,7 +13,7 @@ from fewbox.geometry.boxes import Boxes
 from fewbox.geometry.frame import Frame, find_frame
 from fewbox.geometry.sampling import sample, within
 from fewbox.geometry.scan import Scan
-from fewbox.io.folder import Listing, ScanFile, read_all_labels
+from fewbox.io.folder import UNREVIEWED, Listing, ScanFile, read_all_labels
 from fewbox.io.labels import label_key
 from fewbox.io.settings import UNSTATED, FileSettings
 from fewbox.progress import Progress, silent
@@ -84,6 +84,8 @@ def check(
         except FewboxError as error:
             findings.add_error(error)
     progress("Checking", len(listing.scans), len(listing.scans))
+    unreviewed = (name for name, labels in labelled.items() if not labels.reviewed and len(labels.boxes))
+    findings.problems += [Problem(f"{name}: {UNREVIEWED}", fatal=False) for name in unreviewed]
     findings.problems += [*_stray_problems(listing), *_class_problems(findings)]
     return findings
 

@@ -41,7 +41,7 @@ def run_demo(out: Path, progress: Progress) -> metrics.Scores:
         found.append(boxes := detector.detect(scan, AP_MIN_SCORE))
         assert boxes.scores is not None
         sure = boxes[boxes.scores >= DEFAULT_MIN_SCORE]
-        write_labels(out / "found" / f"{name}.json", Labels(sure))
+        write_labels(out / "found" / f"{name}.json", Labels(sure, reviewed=False))
         if number < PICTURES:
             save_picture(out / f"{name}.png", scan, sure)
         progress("Finding the rest", number + 1, ROOMS)

@@ -1,14 +1,17 @@
 """What `Detector.detect` returns."""
 
 from dataclasses import dataclass, field
+from os import PathLike
 from pathlib import Path
 from typing import Any
 
+from fewbox.errors import FewboxError
 from fewbox.geometry.boxes import Boxes
 from fewbox.geometry.scan import Scan
-from fewbox.io.labels import Labels, label_format
-from fewbox.io.labels.rendering import render_labels
-from fewbox.io.records import Records
+from fewbox.io.guard import check_new_labels
+from fewbox.io.labels import Labels
+from fewbox.io.labels.formats import format_of_file
+from fewbox.io.labels.rendering import save_labels
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -19,12 +22,12 @@ class Detections(Boxes):
 
     def save(self, path: str | Path, format: str | None = None) -> None:
         """Replaces only what fewbox saved and nobody changed. The format is its own, or CSV for a .csv."""
+        if not isinstance(path, str | PathLike):
+            raise FewboxError(f"detections are saved to a path, not to {type(path).__name__}")
         path = Path(path)
-        format = label_format(format or ("csv" if path.suffix.lower() == ".csv" else "fewbox")).name
-        records = Records(path.parent, only=path)
-        if path.is_file() and not path.stat().st_size:  # as `tempfile` makes them
-            records.add(path, b"", None)
-        records.write(path, render_labels(path, Labels(self), format, path.stem), None)
+        format = format_of_file(path, format).name
+        check_new_labels(path)
+        save_labels(path, Labels(self, reviewed=False), format)
 
     def show(self) -> Any:
         """Open the boxes on their scan: in a browser or, in Jupyter, in the cell."""

@@ -13,8 +13,9 @@ import numpy as np
 from fewbox import metrics
 from fewbox.errors import FewboxError
 from fewbox.geometry.boxes import Boxes
-from fewbox.io.folder import ScanFile, read_all_labels
+from fewbox.io.folder import UNREVIEWED, ScanFile, note, read_all_labels, some
 from fewbox.io.labels import Labels, Spellings
+from fewbox.io.labels.model import UNSCORED
 from fewbox.io.labels.native import as_labels
 from fewbox.io.reading import Refusal, reading
 from fewbox.io.settings import UNSTATED, FileSettings
@@ -87,10 +88,14 @@ def _from_memory(scans: Any, argument: str) -> dict[str, Labels]:
 
 def read_truth(folder: Path, settings: FileSettings = UNSTATED) -> Truth:
     listing = list_source(folder, settings)
-    labels = read_all_labels(listing, settings)
+    read = read_all_labels(listing, settings)
+    labels = {name: entry for name, entry in read.items() if entry.reviewed}
+    unreviewed = {name for name, entry in read.items() if not entry.reviewed and len(entry.boxes)}
     if not any(len(entry.boxes) for entry in labels.values()):
-        raise FewboxError(f"{folder}: holds no labelled boxes to score against")
-    _note([scan.name for scan in listing.scans if scan.name not in labels], "left out, with no label file")
+        cause = f": {UNREVIEWED}" if unreviewed else ""
+        raise FewboxError(f"{folder}: holds no labelled boxes to score against{cause}")
+    note(unreviewed, f"left out, as {UNREVIEWED}")
+    note({scan.name for scan in listing.scans} - labels.keys() - unreviewed, "left out, with no label file")
     return Truth(labels, {scan.name: scan for scan in listing.scans if scan.name in labels})
 
 
@@ -112,11 +117,11 @@ def _by_labelled_scan(
     if not found:
         raise FewboxError(f"{source}: holds no detections for any labelled scan, such as {names[0]}.json")
     scores = np.concatenate([boxes.certainty for boxes in found.values()])
-    if len(scores) and 10 * AP_MIN_SCORE < scores.min() < 1:
+    if len(scores) and 10 * AP_MIN_SCORE < scores.min() < UNSCORED:
         log.warning(
             "no box scores under %.2f; for the model's full AP, detect with --min-score 0.01", scores.min()
         )
-    _note([name for name in names if name not in found], "scored as finding nothing, with no detections")
+    note([name for name in names if name not in found], "scored as finding nothing, with no detections")
     return found
 
 
@@ -143,10 +148,29 @@ def compare(
             *(partial, unjudged),
         )
     scores = metrics.score(labelled, detected, ignore=ignore, thresholds=thresholds)
+    _check_ranked(list(truth), detected, scores)
     named = {spelling[name] for boxes in found.values() for name in set(boxes.labels)}
     if named and named.isdisjoint(scores.classes):
-        log.warning("no labelled class (%s) is among those found (%s)", *map(_some, (scores.classes, named)))
+        log.warning("no labelled class (%s) is among those found (%s)", *map(some, (scores.classes, named)))
     return Evaluation(list(truth), labelled, detected, scores)
+
+
+def _check_ranked(names: Sequence[str], found: Sequence[Boxes], scores: metrics.Scores) -> None:
+    """AP goes by rank. Boxes with no score have none, which matters where some are hits and some are not."""
+    unscored = [np.full(len(one), True) if one.scores is None else one.scores == UNSCORED for one in found]
+    lacking = [at for at, mask in enumerate(unscored) if mask.any()]
+    for threshold in scores.curves:
+        verdicts: dict[str, bool] = {}
+        for at in lacking:
+            matches = scores.matches(at, threshold)
+            counted = unscored[at] & ~matches.ignored
+            for label, hit in zip(found[at].labels[counted], matches.hit[counted], strict=True):
+                if verdicts.setdefault(label, hit) != hit:
+                    raise FewboxError(
+                        f"the detections for {names[at]} have no score, so AP would depend on the order of"
+                        " their lines; give each a score, in a format that holds one"
+                    )
+    note([names[at] for at in lacking], "detections with no score count as certain")
 
 
 def _spellings(truth: Iterable[Labels], found: Iterable[Boxes]) -> dict[str, str]:
@@ -176,13 +200,3 @@ def _standing_as(labels: Boxes, found: Boxes) -> Boxes:
     from fewbox.geometry.frame import standing_as
 
     return standing_as(labels, found)
-
-
-def _note(names: Sequence[str], what: str) -> None:
-    if names:
-        log.warning("%s: %s", what, _some(names))
-
-
-def _some(names: Iterable[str]) -> str:
-    listed = sorted(names)
-    return ", ".join(listed[:5]) + (f" and {len(listed) - 5} more" if len(listed) > 5 else "")

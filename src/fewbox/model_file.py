@@ -13,7 +13,7 @@ from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
 from torch import Tensor, random
 
-from fewbox.atomic import atomic_write, check_writable
+from fewbox.atomic import atomic_write, check_suffix, check_writable
 from fewbox.errors import FewboxError
 from fewbox.io.reading import Refusal, reading
 from fewbox.lesson import Lesson
@@ -33,6 +33,7 @@ def check_model_path(path: Path) -> None:
             if (file.metadata() or {}).get("format") == "fewbox":
                 return
         raise FewboxError(f"{path}: exists and is not a fewbox model; choose a name such as mine.safetensors")
+    check_suffix(path, "a model", ".safetensors")
 
 
 def save_model(path: str | Path, lessons: Sequence[Lesson]) -> None:

@@ -3,6 +3,7 @@
 import atexit
 import gc
 import logging
+import os
 import sys
 from importlib import import_module
 from io import TextIOWrapper
@@ -50,12 +51,25 @@ def main() -> None:
     notes.addHandler(logging.StreamHandler())
     notes.setLevel(logging.INFO)
     try:
-        sys.exit(app(None if sys.argv[1:] else ["--help"], standalone_mode=False))
+        try:
+            sys.exit(app(None if sys.argv[1:] else ["--help"], standalone_mode=False))
+        finally:
+            _flush_results()
+    except OSError as error:  # a full disk, wherever a library or the results meet it
+        sys.exit(f"fewbox: {f'{error.filename}: ' if error.filename else ''}{error.strerror or error}")
     except FewboxError as error:
         sys.exit(f"fewbox: {error}")
     except typer.TyperException as error:  # a slip on the command line
         print(f"fewbox: {' '.join(error.format_message().split())} See --help.", file=sys.stderr)
         sys.exit(2)
+
+
+def _flush_results() -> None:
+    try:
+        print(end="", flush=True)
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python would try again as it ends
+        raise
 
 
 def _skip_last_collection() -> None:

@@ -5,6 +5,7 @@ from typing import Annotated
 
 from typer import Option
 
+from fewbox.cli.folders import folder_name
 from fewbox.cli.options import Device
 from fewbox.cli.progress_bar import progress_bar
 
@@ -13,7 +14,9 @@ SPLIT_HELP = "fs-scannet-1, fs-scannet-2, fs-sunrgbd or fs-sim. Default: the tab
 
 
 def benchmark(
-    out: Annotated[Path, Option(help="Folder for the runs and the table. Run again to resume.")],
+    out: Annotated[
+        Path, Option(callback=folder_name, help="Folder for the runs and the table. Run again to resume.")
+    ],
     table: Annotated[str, Option(help=TABLE_HELP)] = "main",
     data: Annotated[
         list[Path] | None, Option(help="A folder from `fewbox prepare`, or one for FS-Sim. Repeatable.")

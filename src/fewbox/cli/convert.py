@@ -6,6 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from fewbox.cli.file_options import Columns, DepthScale, Intrinsics, LabelFormat, check_frame_options
+from fewbox.cli.folders import names_a_file
 from fewbox.cli.options import Up
 from fewbox.cli.outcome import Failures, class_counts
 from fewbox.cli.progress_bar import progress_bar
@@ -15,21 +16,24 @@ from fewbox.errors import FewboxError
 def convert(
     source: Annotated[Path, Argument(help="A labelled folder, a tool's project, a scan or a label file.")],
     out: Annotated[Path, Option(help="A folder; or a file, for one scan (.ply, .pcd, .bin) or its labels.")],
-    format: LabelFormat = "fewbox",
+    format: LabelFormat = None,
     source_format: Annotated[
         str | None, Option("--from", help="The source's label format, where its files do not show it.")
     ] = None,
     scans: Annotated[bool, Option(help="Bring the scans along, as files that the other tool opens.")] = True,
+    accept: Annotated[
+        bool, Option("--accept", help="Make labels of unreviewed detections: you have checked them.")
+    ] = False,
     up: Up = "auto",
     columns: Columns = None,
     intrinsics: Intrinsics = None,
     depth_scale: DepthScale = None,
 ) -> None:
     """Write labels and scans in another tool's format. No file is replaced."""
-    from fewbox.io.conversion import bring_examples, convert_file, convert_project
+    from fewbox.io.conversion import Conversion
+    from fewbox.io.copying import bring_examples
     from fewbox.io.labels import label_format
     from fewbox.io.output import Output
-    from fewbox.io.scans import READERS
     from fewbox.io.settings import FileSettings
     from fewbox.io.sources import list_source
 
@@ -41,12 +45,13 @@ def convert(
     listing = list_source(source, settings)
     if not listing.scans and not listing.strays:
         raise FewboxError(f"{source}: holds no scans and no label files")
-    if out.suffix.lower() in (*READERS, ".json") and not out.is_dir():
-        convert_file(listing, out, format, settings, up)
+    conversion = Conversion(source, listing, settings, up, accept)
+    if names_a_file(out):
+        conversion.to_file(out, format)
         return print(out)
-    output, failures = Output(out, format, detections=False), Failures()
+    output, failures = Output(out, format or "fewbox", detections=False, sources=[source]), Failures()
     with progress_bar() as progress:
-        written = convert_project(listing, output, settings, failures.add, up, scans, progress)
+        written = conversion.to_project(output, scans, failures.add, progress)
     if scans:
         bring_examples(source, out, failures.add)
     counts = class_counts(label for labels in written.values() for label in labels.boxes.labels)

@@ -6,6 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from fewbox.cli.file_options import Columns, DepthScale, Intrinsics, LabelFormat, check_frame_options
+from fewbox.cli.folders import folder_name
 from fewbox.cli.options import Device, Model, Units, Up
 from fewbox.cli.outcome import Failures, class_counts
 from fewbox.cli.progress_bar import progress_bar
@@ -14,14 +15,16 @@ from fewbox.errors import FewboxError
 
 def detect(
     scans: Annotated[list[Path], Argument(help="Scan files, or folders of them.")],
-    out: Annotated[Path, Option(help="The folder that gets a file of boxes for each scan.")],
+    out: Annotated[
+        Path, Option(callback=folder_name, help="The folder that gets a file of boxes for each scan.")
+    ],
     model: Model = None,
     min_score: Annotated[
         float | None, Option(min=0, max=1, help="Leave out less sure boxes. Use 0.01 to measure AP.")
     ] = None,
     up: Up = "auto",
     units: Units = "auto",
-    format: LabelFormat = "fewbox",
+    format: LabelFormat = None,
     pictures: Annotated[bool, Option("--pictures", "--png", help="Also draw each scan as a PNG.")] = False,
     columns: Columns = None,
     intrinsics: Intrinsics = None,
@@ -37,7 +40,7 @@ def detect(
 
     check_frame_options(up, units)
     files = gather_scans(scans, FileSettings(columns, intrinsics, depth_scale))
-    output = Output(out, format, detections=True)
+    output = Output(out, format or "fewbox", detections=True, sources=scans)
     search = Search(DEFAULT_MIN_SCORE if min_score is None else min_score, up, units)
 
     from fewbox.detector import Detector

@@ -9,6 +9,7 @@ from typer import Argument, Option
 
 from fewbox.cli.columns import aligned
 from fewbox.cli.file_options import Columns, DepthScale, Intrinsics, check_frame_options
+from fewbox.cli.folders import folder_name
 from fewbox.cli.options import Device, Model, Units, Up
 from fewbox.cli.outcome import Failures
 from fewbox.cli.progress_bar import progress_bar
@@ -27,7 +28,8 @@ def evaluate(
     ] = None,
     as_json: Annotated[bool, Option("--json", help="Print one JSON object.")] = False,
     report: Annotated[
-        Path | None, Option(help="A folder for a page of curves, misses and false alarms.")
+        Path | None,
+        Option(callback=folder_name, help="A folder for a page of curves, misses and false alarms."),
     ] = None,
     up: Up = "auto",
     units: Units = "auto",

@@ -5,13 +5,14 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from fewbox.cli.folders import folder_name
 from fewbox.cli.options import Device, Model, Units, Up
 from fewbox.cli.progress_bar import progress_bar
 
 
 def explain(
     folder: Annotated[Path, Argument(help="Labelled scans for the model to look at.")],
-    out: Annotated[Path, Option(help="Folder for the pictures.")],
+    out: Annotated[Path, Option(callback=folder_name, help="Folder for the pictures.")],
     model: Model = None,
     scans: Annotated[int, Option(min=1, help="The most scans to look at.")] = 200,
     up: Up = "auto",

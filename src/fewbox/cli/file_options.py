@@ -12,11 +12,11 @@ DepthScale = Annotated[
     float | None, Option(min=1, help="A depth image's value for one metre. Default: 1000.")
 ]
 LabelFormat = Annotated[
-    str,
+    str | None,
     Option(
         "--format",
         "--to",
-        help="fewbox, csv, labelcloud, labelcloud-rel, labelcloud-vertices, kitti, kitti-untransformed,"
+        help="fewbox (the default), csv, labelcloud, labelcloud-rel, labelcloud-vertices, kitti, kitti-untransformed,"
         " datumaro (CVAT), supervisely, sustech, openlabel, mmdet3d or mmdet3d-center.",
     ),
 ]

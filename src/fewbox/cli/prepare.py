@@ -5,12 +5,15 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from fewbox.cli.folders import folder_name
 from fewbox.cli.progress_bar import progress_bar
 
 
 def prepare(
     source: Annotated[Path, Argument(help="The data as downloaded, or from VoteNet, mmdetection3d or FS3D.")],
-    out: Annotated[Path, Option(help="Gets one labelled folder for each split: train, val.")],
+    out: Annotated[
+        Path, Option(callback=folder_name, help="Gets one labelled folder for each split: train, val.")
+    ],
     labels: Annotated[str | None, Option(help="SUN RGB-D's labels: v1, or v2 as in the papers.")] = None,
     yaw: Annotated[
         str | None,

@@ -7,12 +7,15 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
+from fewbox.cli.folders import folder_name
 from fewbox.cli.progress_bar import progress_bar
 
 if TYPE_CHECKING:
     from fewbox.training.loop import Run
 
-RunFolder = Annotated[Path, Option(help="Folder for the model, checkpoints and log. Run again to resume.")]
+RunFolder = Annotated[
+    Path, Option(callback=folder_name, help="Folder for the model, checkpoints and log. Run again to resume.")
+]
 Passes = Annotated[int, Option(min=1, help="Scene passes in all.")]
 BatchSize = Annotated[int, Option(min=2, help="Scenes a step, in each process.")]
 Workers = Annotated[

@@ -5,12 +5,18 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from fewbox.cli.folders import folder_name
 from fewbox.cli.options import Seed
 from fewbox.cli.progress_bar import progress_bar
 
 
 def simulate(
-    folder: Annotated[Path, Argument(metavar="DIR", help="Gets a PLY scan and a label file for each scene.")],
+    folder: Annotated[
+        Path,
+        Argument(
+            callback=folder_name, metavar="DIR", help="Gets a PLY scan and a label file for each scene."
+        ),
+    ],
     scenes: Annotated[int, Option(min=1, help="How many.")],
     points: Annotated[int, Option(min=1, help="In each scan.")] = 30_000,
     seed: Seed = 0,

@@ -36,7 +36,7 @@ def view(
     if scan.is_dir():
         raise FewboxError(f"{scan}: is a folder; name one scan, or use `fewbox studio`")
     (file,) = gather_scans([scan], FileSettings(columns, intrinsics, depth_scale))
-    points, labels = file.read_scan(), read_labels(boxes) if boxes else file.read_labels()
+    points, labels = file.read_scan(), read_labels(boxes) if boxes else file.read_boxes()
     subject = (points, labels.boxes if labels else Boxes.empty(), read_labels(truth).boxes if truth else None)
     if out is None:
         from fewbox.view.show import show

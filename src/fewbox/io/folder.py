@@ -1,24 +1,26 @@
-"""The scans of a folder, each with its labels."""
+"""The scans of a folder, each with its labels. This is the one place that says which file labels a scan."""
 
 import logging
 import os
-import unicodedata
-from collections import Counter
-from collections.abc import Callable
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from pathlib import Path, PureWindowsPath
-from typing import Any
+from pathlib import Path
 
 from fewbox.errors import FewboxError
-from fewbox.geometry.boxes import Boxes
 from fewbox.geometry.scan import Scan
+from fewbox.io.kinds import files_in, label_files_in, name_key, scans_in
 from fewbox.io.labels import Labels, read_label_file
-from fewbox.io.labels.parsing import TEXT_SUFFIXES, NotLabels, stated_format
+from fewbox.io.labels.parsing import TEXT_SUFFIXES, NotLabels, is_unreviewed, stated_format
 from fewbox.io.labels.rendering import edit_labels, is_editable
-from fewbox.io.layouts import Part, find_parts, label_files_in
+from fewbox.io.labels.units import in_units_of
+from fewbox.io.layouts import Part, find_parts
 from fewbox.io.scans import read_scan_with
 from fewbox.io.settings import UNSTATED, FileSettings
+from fewbox.io.shared import SharedFiles, by_scan, flat_names, is_shared
+
+UNREVIEWED = "unreviewed detections are no labels; use `fewbox studio`, or `fewbox convert --accept`"
 
 log = logging.getLogger(__name__)
 
@@ -30,34 +32,57 @@ class ScanFile:
     label_path: Path  # need not exist
     settings: FileSettings = field(default=UNSTATED, compare=False)
     shared: Labels | None = field(default=None, compare=False)  # its part of a file with many scans' labels
+    local_name: str | None = None  # its name in its own folder, where a scan in another one shares that
 
     @property
     def own_label_path(self) -> Path:
         """fewbox's label file beside the scan. It is trusted over those of other tools."""
-        return self.path.with_name(f"{self.name}.json")
+        path = self.path.with_name(f"{self.name}.json")
+        return path.with_name(f"{self.local_name}.json") if self.local_name and not path.exists() else path
 
     @property
     def current_label_path(self) -> Path:
-        return self.own_label_path if self.own_label_path.exists() else self.label_path
+        """The studio may have saved fewbox's own file since the folder was listed."""
+        own = self.own_label_path
+        if own == self.label_path or not own.exists():
+            return self.label_path
+        return self.label_path if self.label_path.exists() and is_unreviewed(own, self.settings) else own
 
     def read_scan(self) -> Scan:
         return read_scan_with(self.path, self.settings)
 
     def read_labels(self) -> Labels | None:
-        path = self.current_label_path
+        """What a person has drawn, corrected or accepted. Unreviewed detections are no labels."""
+        labels = self.read_boxes()
+        return labels if labels and labels.reviewed else None
+
+    def read_boxes(self) -> Labels | None:
+        """The scan's labels or, failing those, the detections in their place."""
+        labels = self._as_written(path := self.current_label_path)
+        return labels and in_units_of(self.read_scan, labels, path)
+
+    def has_only_detections(self) -> bool:
+        labels = self._as_written(self.current_label_path)
+        return labels is not None and not labels.reviewed and len(labels.boxes) > 0
+
+    def _as_written(self, path: Path) -> Labels | None:
         if self.shared is not None and path == self.label_path:
             return self.shared
         if not path.exists():
             return None
-        scans = read_label_file(path, self.settings)
-        if len(scans) == 1:
+        if len(scans := read_label_file(path, self.settings)) == 1:
             return next(iter(scans.values()))
-        return _by_scan(scans, [self])[0].get(self.name)
+        if (labels := by_scan(scans, {self.name: self.path})[0].get(self.name)) is None:
+            raise FewboxError(
+                f"{path}: holds the labels of {len(scans)} scans, but of none called {self.name}"
+            )
+        return labels
 
     def save_labels(self, labels: Labels) -> None:
         """Changes a fewbox or labelCloud file in place. Other tools' files are left, and one goes beside."""
-        in_place = not self.own_label_path.exists() and self.shared is None and is_editable(self.label_path)
-        edit_labels(self.label_path if in_place else self.own_label_path, labels, self.path.name)
+        path = self.current_label_path
+        in_place = self.shared is None and is_editable(path)
+        edit_labels(path if in_place else self.own_label_path, labels, self.path.name)
 
 
 @dataclass(frozen=True)
@@ -72,23 +97,54 @@ def list_scans(folder: str | Path, settings: FileSettings = UNSTATED) -> list[Sc
 
 
 def list_scans_to_learn_from(folder: str | Path) -> list[ScanFile]:
-    """`list_scans`, with a warning for each label file whose work would go unused."""
+    """`list_scans`, with a warning for the label files that would go unused."""
     listing = list_folder(Path(folder))
-    for path in listing.strays:
-        log.warning("%s: not used, as it labels no scan here; `fewbox check` says more", path)
+    note_strays(listing.strays)
+    note([scan.name for scan in listing.scans if scan.has_only_detections()], f"left out, as {UNREVIEWED}")
     return listing.scans
 
 
+def note_strays(paths: Iterable[Path]) -> None:
+    for path in paths:
+        log.warning("%s: not used, as it labels no scan here; `fewbox check` says more", path)
+
+
+def note(names: Collection[str], what: str) -> None:
+    if names:
+        log.warning("%s: %s", what, some(names))
+
+
+def some(names: Iterable[str]) -> str:
+    listed = sorted(names)
+    return ", ".join(listed[:5]) + (f" and {len(listed) - 5} more" if len(listed) > 5 else "")
+
+
 def list_folder(folder: Path, settings: FileSettings = UNSTATED) -> Listing:
+    shared = SharedFiles(settings)
+    listing = list_parts(find_parts(folder, settings), shared)
+    for path, name in shared.unmatched_rows():
+        log.warning("%s: no scan here is called %r; its rows are not used", path, name)
+    strays = {name_key(path.stem): path for path in listing.strays}
+    for scan in listing.scans:
+        if (stray := strays.get(name_key(scan.path.stem))) and not scan.label_path.exists():
+            log.warning("%s: fits several scans; for this one, name it %s", stray, scan.label_path.name)
+    return listing
+
+
+def list_parts(parts: Iterable[Part], shared: SharedFiles, stems: Collection[str] | None = None) -> Listing:
+    """With `stems`, only the files of those names."""
     scans: list[ScanFile] = []
-    label_files: dict[Path, None] = {}
-    for part in find_parts(folder, settings):
-        files = [path for at in dict.fromkeys(part.label_folders) for path in label_files_in(at)]
-        label_files |= dict.fromkeys(files)
-        scans += _paired(part, files, settings)
+    label_files: dict[Path, list[Path]] = {}
+    for part in parts:
+        for folder in part.label_folders:
+            if folder not in label_files:
+                label_files[folder] = label_files_in(folder, stems)
+        if paths := scans_in(part.folder, shared.settings, stems) if part.folder.is_dir() else []:
+            files = [path for folder in part.label_folders for path in label_files[folder]]
+            scans += _paired(part, paths, files + _unrecognised(part, set(files), stems), shared)
     scans = with_unique_names(scans)
-    used = {scan.label_path for scan in scans}
-    return Listing(scans, [path for path in label_files if path not in used])
+    used = {scan.current_label_path for scan in scans}
+    return Listing(scans, [path for files in label_files.values() for path in files if path not in used])
 
 
 def with_unique_names(scans: list[ScanFile]) -> list[ScanFile]:
@@ -101,38 +157,41 @@ def with_unique_names(scans: list[ScanFile]) -> list[ScanFile]:
                 names[at] = "-".join(parts[-depth:]) if depth <= len(parts) else f"{scan.path.name}-{at}"
         depth += 1
     return [
-        scan if scan.name == name else replace(scan, name=name)
+        scan if scan.name == name else replace(scan, name=name, local_name=scan.local_name or scan.name)
         for scan, name in zip(scans, names, strict=True)
     ]
 
 
-def name_key(name: str) -> str:
-    """Equal for names that Windows or macOS take for the same."""
-    return unicodedata.normalize("NFC", name).casefold()
+def _unrecognised(part: Part, known: set[Path], stems: Collection[str] | None) -> list[Path]:
+    """Other text in a folder of labels. If it has a scan's name, it is that scan's damaged label file."""
+    paths = (path for folder in part.label_folders[1:] for path in files_in(folder, TEXT_SUFFIXES, stems))
+    return [path for path in paths if path not in known and not is_shared(path)]
 
 
-def _entry(entries: dict[str, Any], scan: Path, name: str) -> Any:
-    return entries.get(name_key(name), entries.get(name_key(scan.name)))
+def _paired(part: Part, paths: list[Path], files: list[Path], shared: SharedFiles) -> list[ScanFile]:
+    """Each scan gets the first of its `files` that a person has made, or else the first of any."""
+    settings = shared.settings
+    scans = with_unique_names([ScanFile(path, path.stem, path, settings) for path in paths])
+    by_stem = defaultdict(list)
+    for path in files:
+        by_stem[name_key(path.stem)].append(path)
+    own = {name_key(name) for path in paths for name in (path.stem, path.name)}
+    for_many = [path for path in files if name_key(path.stem) not in own and is_shared(path)]
+    entries, damaged = shared.entries(for_many, {scan.name: scan.path for scan in scans}, part.inner)
+    home = next((at for at in reversed(part.label_folders) if _is_labelcloud(at, settings)), part.folder)
 
+    def is_persons(path: Path, labels: Labels | None) -> bool:
+        return labels.reviewed if labels else not is_unreviewed(path, settings)
 
-def _paired(part: Part, files: list[Path], settings: FileSettings) -> list[ScanFile]:
-    scans = with_unique_names([ScanFile(path, path.stem, path, settings) for path in part.scans])
-    by_stem = {name_key(path.stem): path for path in reversed(files)}
-    shared, damaged = _shared_labels(part, scans, files, settings) if scans else ({}, None)
-    home = part.label_folders[-1]
-    if not (scans and _is_labelcloud(home, settings)):
-        home = part.label_folders[0]
     paired = []
     for scan in scans:
-        path, labels = _entry(by_stem, scan.path, scan.name), None
-        if path is None:
-            path, labels = shared.get(scan.name) or (
-                damaged or home / f"{scan.name}.json",
-                None,
-            )
-            if labels is None and (unclaimed := by_stem.get(name_key(scan.path.stem))):
-                log.warning("%s: fits several scans; for this one, name it %s", unclaimed, path.name)
-        paired.append(replace(scan, label_path=path, shared=labels))
+        keys = dict.fromkeys(map(name_key, (scan.name, scan.path.name)))
+        found: list[tuple[Path, Labels | None]] = [(path, None) for key in keys for path in by_stem[key]]
+        found += entries.get(scan.name) or [(path, None) for path in damaged]
+        if len(found) > 1:
+            found = [next((one for one in found if is_persons(*one)), found[0])]
+        path, labels = found[0] if found else (home / f"{scan.name}.json", None)
+        paired.append(ScanFile(scan.path, scan.name, path, settings, labels))
     return paired
 
 
@@ -142,51 +201,6 @@ def _is_labelcloud(folder: Path, settings: FileSettings) -> bool:
     return False
 
 
-def _shared_labels(
-    part: Part, scans: list[ScanFile], files: list[Path], settings: FileSettings
-) -> tuple[dict[str, tuple[Path, Labels]], Path | None]:
-    """The entries of Datumaro's files and of a labels.csv or labels.json, and any that is damaged."""
-    stems = {name_key(name) for path in part.scans for name in (path.stem, path.name)}
-    files = [path for path in files if name_key(path.stem) not in stems]
-    names = ("labels", "annotations")
-    files = [
-        path for path in files if path.absolute().parent.name in names[1:] or name_key(path.stem) in names
-    ]
-    subset = part.label_folders[0].absolute().name
-    entries: dict[str, tuple[Path, Labels]] = {}
-    damaged = None
-    for path in [path for path in files if path.stem == subset] or files:
-        try:
-            matched, others = _by_scan(read_label_file(path, settings), scans)
-        except FewboxError:
-            damaged = path  # it may be any scan's, so asking for their labels raises its error
-            continue
-        entries |= {name: (path, labels) for name, labels in matched.items()}
-        if others and path.suffix.lower() in TEXT_SUFFIXES:
-            log.warning("%s: no scan here is called %r; its rows are not used", path, others[0])
-    return entries, damaged
-
-
-def _by_scan(entries: dict[str, Labels], scans: list[ScanFile]) -> tuple[dict[str, Labels], list[str]]:
-    """The entries by their scan's name, and the names that fit none.
-
-    A table may call one scan room, Room.ply and scans/room.ply. Folders are passed over only if it names one.
-    """
-    names = {name_key(one): scan.name for scan in scans for one in (scan.path.name, scan.name)}
-    paths = {entry: PureWindowsPath(entry) for entry in entries}  # it takes either slash
-    one_folder = len({path.parent for path in paths.values() if path.parent.parts}) <= 1
-    matched: dict[str, Labels] = {}
-    others = []
-    for entry, labels in entries.items():
-        if (name := names.get(name_key(paths[entry].name if one_folder else entry))) is None:
-            others.append(entry)
-        elif name in matched:
-            matched[name] = replace(labels, boxes=Boxes.join([matched[name].boxes, labels.boxes]))
-        else:
-            matched[name] = labels
-    return matched, others
-
-
 def _raise(error: FewboxError) -> None:
     raise error
 
@@ -194,28 +208,33 @@ def _raise(error: FewboxError) -> None:
 def read_all_labels(
     listing: Listing, settings: FileSettings = UNSTATED, on_error: Callable[[FewboxError], None] = _raise
 ) -> dict[str, Labels]:
-    """By the name of their scan, which need not be there."""
+    """By the name of their scan, which need not be there. Unreviewed detections are among them."""
     found = {}
     for scan in listing.scans:
         try:
-            if (labels := scan.read_labels()) is not None:
+            if (labels := scan.read_boxes()) is not None:
                 found[scan.name] = labels
         except FewboxError as error:
             on_error(error)
     taken = {name_key(name) for scan in listing.scans for name in (scan.name, scan.path.name, scan.path.stem)}
+    of_strays: dict[str, str] = {}  # their names, by key
     for path in listing.strays:
-        own = path.stem
-        if own.endswith(".pcd") and path.absolute().parent.name == "ann":  # Supervisely always adds it
-            own = own.removesuffix(".pcd")
+        own = stray_name(path)
         try:
-            entries = {} if name_key(own) in taken else read_label_file(path, settings)
+            entries = {} if name_key(own) in taken else flat_names(read_label_file(path, settings))
         except FewboxError as error:
             if not (listing.scans and isinstance(error.__cause__, NotLabels)):  # such as a camera's poses
                 on_error(error)
             continue
         for name, labels in entries.items():
             # A file for many scans that none of those here uses belongs to another part of the project.
-            if name_key(name or own) not in taken and not (name and listing.scans):
-                taken.add(name_key(name or own))
-                found[name or own] = labels
+            if not (name and listing.scans):
+                first = of_strays.setdefault(name_key(name or own), name or own)
+                if first not in found or labels.reviewed > found[first].reviewed:
+                    found[first] = labels
     return found
+
+
+def stray_name(path: Path) -> str:
+    """Of the scan that a label file is for. Supervisely always adds .pcd to it."""
+    return path.stem.removesuffix(".pcd") if path.absolute().parent.name == "ann" else path.stem

@@ -1,67 +1,103 @@
-"""Where a project keeps its scans and its labels, and which of a folder's files are scans."""
+"""Where a project keeps its scans and its labels."""
 
 import configparser
 import os
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from fewbox.io.labels.labelcloud import CLASSES_FILE
-from fewbox.io.labels.lines import is_kitti, is_mmdet3d, words_of
-from fewbox.io.labels.parsing import TEXT_SUFFIXES
-from fewbox.io.labels.supervisely import KEYS_FILE, META_FILE
-from fewbox.io.labels.table import find_header
-from fewbox.io.reading import open_text, read_text, reading
-from fewbox.io.scans import READERS
-from fewbox.io.scans.depth import is_depth_image
-from fewbox.io.scans.text import SAMPLE
-from fewbox.io.scans.text_layout import point_rows
+from fewbox.errors import FewboxError
+from fewbox.io.kinds import LABEL_FOLDERS, scans_in, subfolders
+from fewbox.io.labels.supervisely import EPISODE_FILE, META_FILE
+from fewbox.io.reading import read_text, reading
 from fewbox.io.settings import UNSTATED, FileSettings
-from fewbox.io.tables import is_number
 
-# Folders of scans, each with the folder beside it that holds their labels.
-_PAIRS = {
-    "pointclouds": "labels",  # labelCloud
-    "points": "labels",  # mmdetection3d
-    "scans": "labels",
-    "lidar": "label",  # SUSTechPOINTS
-    "pointcloud": "ann",  # Supervisely
-    "point_clouds": "annotations",  # Datumaro, with a subfolder for each subset
-    "velodyne": "label_2",  # KITTI
-}
-_PROJECT_FILES = (CLASSES_FILE, META_FILE, KEYS_FILE)
 EXAMPLES = "examples"  # the folder whose files are each one whole object
-_FEWEST_ROWS = 5  # a camera matrix or a pose has fewer
+LABELCLOUD_CONFIG = "config.ini"
+# CVAT keeps the subfolders that its scans were uploaded in. Supervisely's format repeats them under ann.
+_DATUMARO, _SUPERVISELY = ("point_clouds", "annotations"), ("pointcloud", "ann")
+_KITTI_SPLITS = ("training", "testing")
 
 
 class Part(NamedTuple):
-    """Scans, with the folders in which their labels may lie, the most trusted first."""
+    """A folder of scans, and the other folders in which their labels may lie, the most trusted first."""
 
-    scans: list[Path]
-    label_folders: list[Path]
+    folder: Path
+    elsewhere: tuple[Path, ...]
+    root: Path  # of the project
+    inner: tuple[str, ...] = ()  # the path from the project's folder of scans down to this one
+
+    @property
+    def label_folders(self) -> list[Path]:
+        """Those that are there. A file beside its scan is trusted most."""
+        return [folder for folder in (self.folder, *self.elsewhere) if folder.is_dir()]
+
+    def keeps_labels_in(self, folder: Path) -> bool:
+        return any(is_same(folder, other) for other in (self.folder, *self.elsewhere))
 
 
 def find_parts(folder: Path, settings: FileSettings) -> list[Part]:
     """`folder` may be a plain labelled folder, a tool's project, or one of that project's own folders."""
-    own = Part(scans_in(folder, settings), [folder, *_existing(folder / "labels")])
-    name, above = folder.resolve().name, _above(folder)
-    if own.scans:
-        if name in _PAIRS:
-            own.label_folders.extend(_existing(above / _PAIRS[name]))
-        elif above.resolve().name == "point_clouds":
-            own.label_folders.extend(_existing(_above(above) / "annotations"))
-    elif beside := [
-        (above / s, folder) for s, labels in _PAIRS.items() if labels == name and (above / s).is_dir()
-    ]:
-        return [part for pair in beside for part in _parts(*pair, settings)]
-    roots = [folder, *(_subfolders(folder) if (folder / META_FILE).is_file() else [])]
-    pairs = [(root / scans, root / labels) for root in roots for scans, labels in _PAIRS.items()]
-    pairs = [pair for pair in dict.fromkeys([*pairs, *_configured(folder)]) if pair[0] != folder]
-    # Beside loose scans, a subfolder counts only if it has its folder of labels too.
-    pairs = [pair for pair in pairs if pair[0].is_dir() and (pair[1].is_dir() or not own.scans)]
-    inner = [part for pair in pairs for part in _parts(*pair, settings)]
-    if not inner and not own.scans:  # labels alone, as in a folder of detections
-        own.label_folders.extend(_existing(*(root / labels for root in roots for labels in _PAIRS.values())))
-    return [own, *inner] if own.scans or not inner else inner
+    own, above = plain_part(folder), places_above(folder)
+    parts = with_subfolders([*places_in(folder), *(part for part in above if is_same(part.folder, folder))])
+    if scans_in(folder, settings):
+        # Beside loose scans, a subfolder counts only if it has its folder of labels too.
+        return merged([own, *(part for part in parts if part.label_folders[1:] or part.folder == folder)])
+    parts = [part for part in [*parts, *with_subfolders(above)] if part.folder.is_dir()]
+    return merged(parts) or [labels_alone(folder)]
+
+
+def plain_part(folder: Path) -> Part:
+    return Part(folder, (folder / "labels",), folder)
+
+
+def labels_alone(folder: Path) -> Part:
+    """A project with no scans, such as a folder of detections."""
+    return Part(
+        folder, tuple(dict.fromkeys(at for part in places_in(folder) for at in part.elsewhere)), folder
+    )
+
+
+def places_in(root: Path) -> list[Part]:
+    """Every part that a project at `root` may have, whether its folders are there or not."""
+    splits = [Part(root / split / "velodyne", (root / split / "label_2",), root) for split in _KITTI_SPLITS]
+    datasets = _datasets(root) if (root / META_FILE).is_file() else []
+    return [*_pairs(root), *splits, *(part for dataset in datasets for part in _pairs(dataset))]
+
+
+def places_above(folder: Path) -> list[Part]:
+    """The parts whose scans or labels would lie in `folder`, if a folder above it were a project."""
+    found, root = [], folder
+    while not is_same(root, root := Path(os.path.normpath(root / ".."))):
+        with suppress(FewboxError, OSError):  # trouble in a folder above is not this one's
+            for part in _pairs(root):
+                kind = (part.folder.name, part.elsewhere[0].name)
+                nesting = {_DATUMARO: [part.folder], _SUPERVISELY: [part.folder, part.elsewhere[0]]}.get(
+                    kind, []
+                )
+                if is_same(folder, part.folder):
+                    found.append(part._replace(folder=folder))
+                elif part.keeps_labels_in(folder):
+                    found.append(part)
+                else:
+                    found += [_below(part, inner) for top in nesting if (inner := _path_down(top, folder))]
+    return found
+
+
+def with_subfolders(parts: Iterable[Part]) -> list[Part]:
+    return [one for part in parts for one in _nested(part)]
+
+
+def merged(parts: Iterable[Part]) -> list[Part]:
+    """Each folder of scans once, with all the folders that may hold its labels."""
+    by_folder: dict[Path, Part] = {}
+    for part in parts:
+        first = by_folder.setdefault(key := part.folder.resolve(), part)
+        places = {at.resolve(): at for at in reversed((*first.elsewhere, *part.elsewhere))}
+        in_order = dict.fromkeys(places[at.resolve()] for at in (*first.elsewhere, *part.elsewhere))
+        by_folder[key] = first._replace(elsewhere=tuple(in_order), inner=first.inner or part.inner)
+    return list(by_folder.values())
 
 
 def examples_in(folder: Path) -> list[tuple[Path, str]]:
@@ -69,18 +105,13 @@ def examples_in(folder: Path) -> list[tuple[Path, str]]:
     home = folder / EXAMPLES
     if not home.is_dir():
         return []
-    places = home, *_subfolders(home)
+    places = home, *subfolders(home)
     return [(path, path.stem if at == home else at.name) for at in places for path in scans_in(at, UNSTATED)]
 
 
-def _parts(scans: Path, labels: Path, settings: FileSettings) -> list[Part]:
-    folders = [scans, *(_subfolders(scans) if scans.name == "point_clouds" else [])]
-    return [Part(scans_in(folder, settings), [folder, *_existing(labels)]) for folder in folders]
-
-
-def _configured(folder: Path) -> list[tuple[Path, Path]]:
+def configured(root: Path) -> list[Part]:
     """The folders that labelCloud's config.ini names."""
-    path, config = folder / "config.ini", configparser.ConfigParser(interpolation=None)
+    path, config = root / LABELCLOUD_CONFIG, configparser.ConfigParser(interpolation=None)
     if not path.is_file():
         return []
     with reading(path, "an INI file"):
@@ -90,82 +121,53 @@ def _configured(folder: Path) -> list[tuple[Path, Path]]:
         scans, labels = (
             config["FILE"][key].replace("\\", "/") for key in ("pointcloud_folder", "label_folder")
         )
-        return [(folder / scans, folder / labels)]
+        os.path.realpath(scans + labels)  # raises on what no folder can be called
+        return [Part(root / scans, (root / labels,), root)]
 
 
-def _above(folder: Path) -> Path:
-    return folder.resolve().parent if folder.name in ("", "..") else folder.parent
-
-
-def _existing(*folders: Path) -> list[Path]:
-    return [folder for folder in folders if folder.is_dir()]
-
-
-def _subfolders(folder: Path) -> list[Path]:
-    return [folder / entry.name for entry in _entries(folder) if entry.is_dir()]
-
-
-def _entries(folder: Path) -> list[os.DirEntry[str]]:
-    """Without hidden files, such as the ._ twins that macOS leaves, and Excel's ~$ locks."""
-    with reading(folder, "a folder"), os.scandir(folder) as entries:
-        return sorted((e for e in entries if not e.name.startswith((".", "~$"))), key=lambda e: e.name)
-
-
-def files_in(folder: Path, suffixes: tuple[str, ...]) -> list[Path]:
-    return [folder / e.name for e in _entries(folder) if e.name.lower().endswith(suffixes) and not e.is_dir()]
-
-
-def scans_in(folder: Path, settings: FileSettings) -> list[Path]:
-    paths = files_in(folder, tuple(READERS))
-    has_gltf = any(path.suffix.lower() == ".gltf" for path in paths)
-    has_images = any(path.suffix.lower() == ".png" for path in paths)
-    has_camera = has_images and settings.for_file(paths[0]).intrinsics is not None
-
-    def is_scan(path: Path) -> bool:
-        match path.suffix.lower():
-            case ".png":
-                return has_camera and (not os.access(path, os.R_OK) or is_depth_image(path))
-            case ".bin":
-                return not has_gltf  # it is then the mesh's buffer
-            case suffix:
-                return suffix not in TEXT_SUFFIXES or text_kind(path) == "points"
-
-    return list(filter(is_scan, paths))
-
-
-def label_files_in(folder: Path) -> list[Path]:
-    """JSON first, so that it is trusted over a table of the same name."""
-    listed = [path for path in files_in(folder, (".json",)) if not _describes_the_project(path)]
-    return listed + [path for path in files_in(folder, TEXT_SUFFIXES) if text_kind(path) == "boxes"]
-
-
-def _describes_the_project(path: Path) -> bool:
-    """Unless it holds the boxes of a scan that happens to have that name."""
-    if path.name not in _PROJECT_FILES:
+def is_same(first: Path, second: Path) -> bool:
+    """Also where neither is there yet."""
+    if os.path.abspath(first) == os.path.abspath(second):
+        return True
+    try:
+        return first.samefile(second)
+    except OSError:
         return False
-    with reading(path, "a project file"):
-        return '"boxes"' not in read_text(path)
 
 
-def text_kind(path: Path) -> str:
-    """What a text file holds, by its first lines: "points", "boxes" or "other"."""
-    if not os.access(path, os.R_OK):
-        return "points"  # so that it is named when it is read, and stops no other file
-    with reading(path, "a text file"):
-        with open_text(path, "replace") as file:
-            text = file.read(SAMPLE)
-        lines, first = text.splitlines(), words_of(text[:2000])[:1]
-        if find_header(lines):
-            return "boxes"
-        if path.suffix.lower() != ".txt":
-            return "points" if point_rows(lines[:100])[1] else "other"
-        in_label_folder = path.absolute().parent.name in _PAIRS.values()
-        if not text.strip():  # the labels of a scan with no objects, if there is such a scan
-            beside = (path.with_suffix(suffix) for suffix in READERS if suffix not in TEXT_SUFFIXES)
-            return "boxes" if in_label_folder or any(scan.exists() for scan in beside) else "other"
-        for words in filter(lambda words: is_mmdet3d(words) or is_kitti(words), first):
-            # A class may be a number: eight numbers are a box in a folder of labels, and a point elsewhere.
-            named = words[-1] if is_mmdet3d(words) else words[0]
-            if in_label_folder or not is_number(named):
-                return "boxes"
-        return "points" if len(point_rows(lines[:100])[1]) >= _FEWEST_ROWS else "other"
+def _pairs(root: Path) -> list[Part]:
+    episode = (root,) if (root / EPISODE_FILE).is_file() else ()
+    usual = (
+        Part(root / scans, (root / labels, *(episode if (scans, labels) == _SUPERVISELY else ())), root)
+        for scans, labels in LABEL_FOLDERS.items()
+    )
+    return [*configured(root), *usual]
+
+
+def _datasets(folder: Path) -> list[Path]:
+    """Supervisely's, which may hold others."""
+    inner = (at / "datasets" for at in subfolders(folder))
+    return [*subfolders(folder), *(one for at in inner if at.is_dir() for one in _datasets(at))]
+
+
+def _nested(part: Part) -> Iterator[Part]:
+    yield part
+    top = part.folder.absolute().parts[-1 - len(part.inner)]
+    has_labels = (part.root / LABEL_FOLDERS.get(top, "")).is_dir()
+    is_subsets = top == _DATUMARO[0] and not part.inner
+    if part.folder.is_dir() and (is_subsets or (top in (_DATUMARO[0], _SUPERVISELY[0]) and has_labels)):
+        for folder in subfolders(part.folder):
+            if is_subsets or not folder.is_symlink():  # a link may lead round in a circle
+                yield from _nested(_below(part, (folder.name,)))
+
+
+def _below(part: Part, inner: tuple[str, ...]) -> Part:
+    labels, *others = part.elsewhere
+    if labels != part.root / _DATUMARO[1]:
+        labels = labels.joinpath(*inner)
+    return Part(part.folder.joinpath(*inner), (labels, *others), part.root, (*part.inner, *inner))
+
+
+def _path_down(top: Path, folder: Path) -> tuple[str, ...]:
+    above, parts = (Path(os.path.abspath(path)).parts for path in (top, folder))
+    return parts[len(above) :] if parts[: len(above)] == above else ()

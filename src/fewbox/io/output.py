@@ -1,32 +1,49 @@
-"""A folder that a command fills with label files, without ever writing over a person's work."""
+"""A folder that a command fills with label files, without ever writing over or hiding a person's work."""
 
+from collections.abc import Iterable
+from functools import cached_property
 from pathlib import Path
-from typing import Any
 
-from fewbox.atomic import write_text
+from fewbox.atomic import write_text, writing
 from fewbox.errors import FewboxError
 from fewbox.geometry.boxes import Boxes
-from fewbox.io.folder import ScanFile, list_scans
-from fewbox.io.labels import Labels, datumaro, kitti, label_format, labelcloud, read_label_file, supervisely
-from fewbox.io.labels.parsing import stated_format
-from fewbox.io.labels.rendering import json_text, render_labels
-from fewbox.io.layouts import files_in
-from fewbox.io.reading import read_json, reading
+from fewbox.io.folder import ScanFile
+from fewbox.io.guard import Guard
+from fewbox.io.kinds import files_in, name_key, scans_in
+from fewbox.io.labels import (
+    FORMATS,
+    Labels,
+    datumaro,
+    kitti,
+    label_format,
+    labelcloud,
+    read_label_file,
+    supervisely,
+)
+from fewbox.io.labels.lines import one_word
+from fewbox.io.labels.parsing import is_unreviewed, stated_format
+from fewbox.io.labels.rendering import json_text, render_labels, update_project_file
+from fewbox.io.layouts import LABELCLOUD_CONFIG, configured, is_same
 from fewbox.io.records import Records, holds, in_the_way
-from fewbox.io.scans.writing import BIN_COLUMNS
-from fewbox.io.settings import SETTINGS_FILE
+from fewbox.io.scans.writing import BIN_COLUMNS, written_offset
+from fewbox.io.settings import SETTINGS_FILE, UNSTATED
+
+# For a tool that wants an entry for every scan. It does not say that the scan has no objects.
+BLANK = Labels(Boxes.empty(), reviewed=False)
 
 
 class Output:
-    """Call `add` for each scan, then `finish`."""
+    """For each scan, call `check_free` or `guard.check`, and then `add`. Call `finish` last."""
 
-    def __init__(self, folder: Path, format: str, detections: bool) -> None:
+    def __init__(self, folder: Path, format: str, detections: bool, sources: Iterable[Path] = ()) -> None:
         if folder.exists() and not folder.is_dir():
             raise FewboxError(f"{folder}: is a file; --out names a folder")
         self.folder, self.format, self.detections = folder, label_format(format), detections
-        self._added: dict[str, Boxes] = {}
-        self.records = Records(folder)
-        self._labels_of_scans = self._labels_in_use() if detections else {}
+        self.scan_folder, self.label_folder = folder / self.format.scans, self.label_path("new").parent
+        self.records, self.guard = Records(folder), Guard(self.label_folder, folder, sources)
+        self._added: dict[str, Labels] = {}
+        self._blank: dict[tuple[Path, int, int], bool] = {}
+        self._check_labelcloud_folders()
         self._check_encoding()
 
     def label_path(self, name: str) -> Path:
@@ -35,52 +52,97 @@ class Output:
     def scan_path(self, name: str, suffix: str) -> Path:
         """Where the format's tool looks for the scan, and as what kind of file."""
         suffix = suffix.lower() if suffix.lower() in self.format.suffixes else self.format.suffixes[0]
-        return self.folder / self.format.scans / f"{name}{suffix}"
+        return self.scan_folder / f"{name}{suffix}"
+
+    def scan_there(self, name: str) -> Path | None:
+        """The scan of that name that lay in the project before."""
+        return self._scans_there.get(name_key(name))
+
+    @cached_property
+    def _scans_there(self) -> dict[str, Path]:
+        paths = scans_in(self.scan_folder, UNSTATED) if self.scan_folder.is_dir() else []
+        return {name_key(name): path for path in paths for name in (path.stem, path.name)}
 
     def check_free(self, scan: ScanFile) -> None:
         """Raises unless detections for the scan can be written without loss."""
-        path = self.label_path(scan.name)
-        in_use = self._labels_of_scans.get(scan.name.casefold())
-        if in_use is not None:
-            raise FewboxError(f"{in_use}: holds the labels of a scan in that folder; choose another --out")
-        self.records.check_replaceable(path, None if self.format.one_file else scan.path)
+        path, in_use = self.label_path(scan.name), self.guard.label_file_of(scan.name)
+        self.guard.check(path, scan.name)
+        if not self._is_blank(path):
+            if in_use and is_same(in_use, path):
+                raise FewboxError(f"{path}: is the label file of a scan in that folder; choose another --out")
+            self.records.check_replaceable(path, None if self.format.one_file else scan.path)
 
-    def add(self, name: str, labels: Labels, scan: Path | None) -> None:
+    def add(self, name: str, labels: Labels, scan: Path | None, copy: Path | None = None) -> None:
+        """`labels` are in the coordinates of `scan`. They are written in those of its `copy` in the project."""
+        if self.detections:
+            labels = Labels(labels.boxes.plain(), reviewed=False)
+        copy = copy or self.scan_there(name)
+        if scan and copy and (offset := written_offset(scan) - written_offset(copy)).any():
+            labels = labels.changed(lambda boxes: boxes.moved(offset))
         if not self._added:
-            self._write_companions({name: labels.boxes})  # first, as they say how the labels are to be read
+            self._write_companions({name: labels})  # first, as they say how the labels are to be read
         if not self.format.one_file:
-            path, shown = self.label_path(name), self.scan_path(name, scan.suffix if scan else ".ply").name
-            self._write(path, render_labels(path, labels, self.format.name, shown), scan)
+            path, shown = (
+                self.label_path(name),
+                self.scan_path(name, known.suffix if (known := copy or scan) else ".ply"),
+            )
+            text = render_labels(path, labels, self.format.name, shown.name)
+            self._write(path, text, scan if self.detections else None, labels.reviewed)
             if self.format.name == "kitti" and not kitti.calibration_path(path).exists():
                 write_text(kitti.calibration_path(path), kitti.PLAIN_CALIBRATION)
-        self._added[name] = labels.boxes.plain()
+        self._added[name] = labels
+
+    def add_unlabelled(self, name: str) -> None:
+        """CVAT imports only the scans that are listed, and Supervisely no project in which one lacks a file."""
+        wanted = self.format.name in ("datumaro", "supervisely")
+        if (
+            wanted
+            and not self.guard.label_file_of(name)
+            and (self.format.one_file or not self.label_path(name).exists())
+        ):
+            self.add(name, BLANK, None)
 
     def finish(self) -> None:
-        if not self._added:
+        if not self._added and not (self.format.scans and self.scan_folder.is_dir() and not self.detections):
             return
         self._write_companions(self._added)
-        if self.format.one_file:
+        with writing(self.label_folder):  # a tool may not open a project that lacks it
+            self.label_folder.mkdir(parents=True, exist_ok=True)
+        if self.format.one_file and self._added:
             path = self.label_path("")
-            earlier = read_label_file(path) if self.detections and path.exists() else {}
-            scans = {name: labels.boxes for name, labels in earlier.items()} | self._added
-            self._write(path, json_text(datumaro.render(scans)), None)
+            keeps = path.exists() and (self.detections or self._is_blank(path))
+            scans = (read_label_file(path) if keeps else {}) | self._added
+            reviewed = any(labels.reviewed for labels in scans.values())
+            self._write(path, json_text(datumaro.render(scans)), None, reviewed)
 
-    def _write(self, path: Path, text: str, scan: Path | None) -> None:
-        if self.detections:
-            self.records.write(path, text, scan)
-        elif not path.exists():
-            write_text(path, text)
-        elif not holds(path, text):
+    def _write(self, path: Path, text: str, scan: Path | None, reviewed: bool) -> None:
+        if self._is_blank(path):
+            self.records.add(path, path.read_bytes(), None)
+        elif path.exists() and not self.detections and not holds(path, text):
             raise in_the_way(path)
+        if not reviewed:
+            self.records.write(path, text, scan)
+        elif not holds(path, text):
+            write_text(path, text)
 
-    def _labels_in_use(self) -> dict[str, Path]:
-        """The label files of the scans that lie in the folder. New files would replace them, or hide them."""
-        scans = list_scans(self.folder) if self.folder.is_dir() else []
-        scans = [scan for scan in scans if scan.label_path.exists()]
-        if not self.format.scans:  # such files lie at the top, out of the way of a project's subfolders
-            here = self.folder.resolve()
-            scans = [s for s in scans if here in (s.path.parent.resolve(), s.label_path.parent.resolve())]
-        return {scan.name.casefold(): scan.label_path for scan in scans}
+    def _is_blank(self, path: Path) -> bool:
+        """Whether the file holds nothing but what `add_unlabelled` wrote."""
+        if self.format.name not in ("datumaro", "supervisely") or not path.is_file():
+            return False
+        key = path, path.stat().st_mtime_ns, path.stat().st_size  # Datumaro's one file is asked of every scan
+        if key not in self._blank:
+            self._blank[key] = is_unreviewed(path) and not any(
+                len(one.boxes) for one in read_label_file(path).values()
+            )
+        return self._blank[key]
+
+    def _check_labelcloud_folders(self) -> None:
+        for part in configured(self.folder) if self.format.name in labelcloud.ENCODINGS else []:
+            if not (is_same(part.folder, self.scan_folder) and part.keeps_labels_in(self.label_folder)):
+                raise FewboxError(
+                    f"{self.folder / LABELCLOUD_CONFIG}: names other folders than pointclouds and labels, so"
+                    " labelCloud would not find the new files; choose another --out"
+                )
 
     def _check_encoding(self) -> None:
         """Files that look alike but mean different things must not share a folder."""
@@ -92,28 +154,24 @@ class Output:
             raise FewboxError(f"{example.parent}: holds labels of an unstated format; choose another --out")
         if stated is None and name.startswith("mmdet3d") and (self.folder / SETTINGS_FILE).exists():
             raise FewboxError(f'{self.folder / SETTINGS_FILE}: needs the line label_format = "{name}"')
-        if stated not in (None, name):
-            raise FewboxError(
-                f"{example.parent}: holds {stated} labels; use --format {stated} or another --out"
-            )
+        for other in filter(None, (stated, labelcloud.project_encoding(example.parent))):
+            if other != name:
+                remedy = f"use --format {other} or" if other in FORMATS else "choose"
+                raise FewboxError(f"{example.parent}: holds {other} labels; {remedy} another --out")
 
-    def _write_companions(self, scans: dict[str, Boxes]) -> None:
+    def _write_companions(self, scans: dict[str, Labels]) -> None:
         """The files that describe the project. What they hold already is kept."""
-        name, classes = self.format.name, {label for boxes in scans.values() for label in boxes.labels}
+        name, classes = self.format.name, {label for one in scans.values() for label in one.boxes.labels}
         if name in labelcloud.ENCODINGS:
-            path = self.label_path("").with_name(labelcloud.CLASSES_FILE)
-            _update(path, labelcloud.class_list, classes, name)
+            if name.startswith("kitti"):
+                classes = set(map(one_word, classes))
+            update_project_file(
+                self.label_folder / labelcloud.CLASSES_FILE, labelcloud.class_list, classes, name
+            )
         elif name == "supervisely":
-            _update(self.folder / supervisely.META_FILE, supervisely.meta, classes)
-            counts = {f"{scan}.pcd": len(boxes) for scan, boxes in scans.items()}
-            _update(self.folder / supervisely.KEYS_FILE, supervisely.key_map, counts)
+            update_project_file(self.folder / supervisely.META_FILE, supervisely.meta, classes)
+            counts = {f"{scan}.pcd": len(labels.boxes) for scan, labels in scans.items()}
+            update_project_file(self.folder / supervisely.KEYS_FILE, supervisely.key_map, counts)
         elif name.startswith("mmdet3d") and not (self.folder / SETTINGS_FILE).exists():
             columns = "" if self.detections else f"columns = {BIN_COLUMNS}\n"
             write_text(self.folder / SETTINGS_FILE, f'label_format = "{name}"\n{columns}')
-
-
-def _update(path: Path, extended: Any, *arguments: Any) -> None:
-    with reading(path, "a project file"):
-        old = read_json(path) if path.exists() else {}
-        if (new := extended(old, *arguments)) != old:
-            write_text(path, json_text(new))

@@ -9,6 +9,7 @@ from typing import Any
 from fewbox.io.reading import Refusal, read_text, reading
 
 SETTINGS_FILE = "fewbox.toml"
+KITTI_COLUMNS = 4  # x, y, z and reflectance
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,8 @@ class FileSettings:
         for folder in path.absolute().parents[:2]:
             if (folder / SETTINGS_FILE).is_file():
                 stated = _read_settings(folder / SETTINGS_FILE) | stated
+        if path.absolute().parent.name == "velodyne":
+            stated.setdefault("columns", KITTI_COLUMNS)
         return FileSettings(**stated)
 
 

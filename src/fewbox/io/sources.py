@@ -1,15 +1,15 @@
 """What a command's arguments name: scans, folders of them, or label files."""
 
 import logging
-import os
 from collections import Counter
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from fewbox.errors import FewboxError
-from fewbox.io.folder import Listing, ScanFile, list_folder, list_scans, name_key, with_unique_names
+from fewbox.io.folder import Listing, ScanFile, list_folder, list_scans, with_unique_names
+from fewbox.io.kinds import files_in, label_files_in, name_key, text_kind, without_scan_suffix
 from fewbox.io.labels.parsing import TEXT_SUFFIXES
-from fewbox.io.layouts import files_in, find_parts, label_files_in, text_kind
+from fewbox.io.layouts import find_parts
 from fewbox.io.scans import READERS
 from fewbox.io.settings import UNSTATED, FileSettings
 
@@ -69,8 +69,7 @@ def matcher(names: Sequence[str]) -> Callable[[str], str | None]:
     """Finds a scan's name among `names`, which may differ from it in case or by the scan's suffix."""
 
     def bare(name: str) -> str:
-        stem, suffix = os.path.splitext(name)
-        return name_key(stem if suffix.lower() in READERS else name)
+        return name_key(without_scan_suffix(name))
 
     exact, counts = {name_key(name): name for name in names}, Counter(map(bare, names))
     loose = {bare(name): name for name in names if counts[bare(name)] == 1}

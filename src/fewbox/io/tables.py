@@ -22,9 +22,14 @@ _HEADING = re.compile(
     r"(.*?)(?:[(\[]([^()\[\]]*)[)\]]|(?: in |[ _/]|(?=°))(mm|cm|m|ft|in|deg|degrees|°|rad|radians))"
 )
 _UNIT_NAMES = {"meter": "m", "metre": "m", "feet": "ft", "inch": "in", "inche": "in", "°": "deg"}
-_UNIT_NAMES |= {"degree": "deg", "radian": "rad"}
-# What a spreadsheet would run as a formula, or turn into a number or a date.
-_NOT_TEXT = re.compile(r"'*(?:[=+\-@\t\r].*|(?![1-9]\d{0,8}$|0$)\d[\d.,:/eE%-]*)", re.DOTALL)
+_UNIT_NAMES |= {"degree": "deg", "radian": "rad", "foot": "ft", "º": "deg"}
+_UNIT_NAMES |= {
+    f"{part}{metre}": f"{part[0]}m" for part in ("centi", "milli") for metre in ("meter", "metre")
+}
+# What a spreadsheet would run as a formula, or turn into a number or a date, or a reader take for a sum.
+_NOT_TEXT = re.compile(
+    rf"'*(?:[=+\-@\t\r].*|(?![1-9]\d{{0,8}}$|0$)\d[\d.,:/eE%-]*|(?i:{SUMMARY.pattern}))", re.DOTALL
+)
 
 
 def split(line: str, separator: str | None) -> list[str]:
@@ -39,7 +44,7 @@ def heading(cell: str) -> tuple[str, str | None]:
     """The name and the unit in a column's heading: "Center X (mm)" gives ("centerx", "mm")."""
     name, unit = cell.strip().casefold()[:100], None
     if match := _HEADING.fullmatch(name):
-        name, unit = match[1], (match[2] or match[3] or "").strip()
+        name, unit = match[1], (match[2] or match[3] or "").strip().removeprefix("in ")
         unit = _UNIT_NAMES.get(unit.removesuffix("s"), unit)
     return "".join(filter(str.isalnum, name)), unit
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from fewbox.errors import FewboxError
 from fewbox.geometry.boxes import Boxes
+from fewbox.io.guard import check_new_labels
 from fewbox.io.labels import Labels, read_labels, write_labels
 from fewbox.io.scans import write_ply
 from fewbox.ops.counting import count_inside
@@ -29,8 +30,10 @@ def write_scenes(
             raise FewboxError(
                 f"{path}: holds other labels, which would be lost; choose another folder or seed"
             )
+        check_new_labels(path)
         write_ply(path.with_suffix(".ply"), scene.points, z_up=True)
-        write_labels(path, Labels(scene.boxes, complete=True))
+        if not path.exists():  # a person may have added negatives or notes to it
+            write_labels(path, Labels(scene.boxes, complete=True))
         boxes += len(scene.boxes)
         progress("Simulating", index + 1, count)
     return boxes

@@ -67,8 +67,11 @@ class Project:
 
     def read(self, file: ScanFile) -> Labels:
         with self._lock:
-            self._last_read[file.name] = file.read_labels() or _UNLABELLED
-            return self._last_read[file.name]
+            labels = file.read_boxes() or _UNLABELLED
+            if not labels.reviewed:  # they wait for review, and an edit to another box accepts none of them
+                labels = replace(_UNLABELLED, detections=replace(labels.boxes, scores=labels.boxes.certainty))
+            self._last_read[file.name] = labels
+            return labels
 
     def glance(self, file: ScanFile) -> Labels:
         """The labels as last read: quick enough to ask of every scan. A damaged file counts as empty."""

@@ -66,13 +66,15 @@ class Teacher:
             self._find(self.model, file, scan)
 
     def open_cases(self, file: ScanFile) -> Boxes:
-        """The scan's detections that wait for review; none if it has not been searched yet."""
+        """The scan's detections that wait for review: the model's, or else those saved with it."""
         findings, labels = (
             self.model.findings.get(file.name) if self.model else None,
             self.project.glance(file),
         )
         if findings is None:
-            return Boxes.empty()
+            findings = labels.detections
+        if not len(findings):
+            return findings
         known = self._open_cases.get(file.name)
         if known is None or known[:2] != (findings, labels):
             known = self._open_cases[file.name] = (findings, labels, unanswered(findings, labels))

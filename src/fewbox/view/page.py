@@ -41,7 +41,7 @@ def save_page(
     units: str = "auto",
 ) -> None:
     """Shows `boxes` in colour and `truth` in white dashes. Both are in the scan's own frame."""
-    with new_drawing(path) as file:
+    with new_drawing(path, ".html", ".htm") as file:
         file.write(utf8(page_of(Subject.of(scan, boxes, truth, up, units, PAGE_POINTS))))
 
 

@@ -89,7 +89,7 @@ def new_figure(width: int, height: int) -> Figure:
 
 
 def save_figure(figure: Figure, path: str | Path) -> None:
-    with new_drawing(path) as file, warnings.catch_warnings():
+    with new_drawing(path, ".png") as file, warnings.catch_warnings():
         # Where no installed font has a letter, matplotlib draws a placeholder, which says enough.
         warnings.filterwarnings("ignore", "Glyph .* missing")
         figure.savefig(

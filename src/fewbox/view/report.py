@@ -80,7 +80,7 @@ def save_report(
             focus = (truth[index] if mistake.kind == "miss" else boxes)[[mistake.box]]
             save_close_up(folder / name, scan, frame, focus, boxes[shown], truth[index], palette)
     pictured = {name: mistake for name, mistake in pictured.items() if mistake.scan not in unread}
-    with new_drawing(folder / "index.html") as file:
+    with new_drawing(folder / "index.html", ".html") as file:
         file.write(utf8(_page(scores, pictured, scans)))
     return folder / "index.html"
 

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
-from fewbox.atomic import atomic_write
+from fewbox.atomic import atomic_write, check_suffix
 from fewbox.io.reading import reading
 from fewbox.io.records import in_the_way
 
@@ -21,7 +21,8 @@ def check_replaceable(path: Path) -> None:
 
 
 @contextmanager
-def new_drawing(path: str | Path) -> Iterator[BinaryIO]:
+def new_drawing(path: str | Path, *suffixes: str) -> Iterator[BinaryIO]:
     check_replaceable(Path(path))
+    check_suffix(Path(path), "this drawing", *suffixes)
     with atomic_write(path) as file:
         yield file

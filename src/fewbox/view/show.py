@@ -9,6 +9,7 @@ import webbrowser
 from pathlib import Path
 from typing import Any
 
+from fewbox.atomic import writing
 from fewbox.geometry.boxes import Boxes
 from fewbox.view.page import PAGE_POINTS, page_of
 from fewbox.view.subject import Subject
@@ -29,9 +30,12 @@ def show(
         return None
     page = page_of(Subject.of(scan, boxes, truth, up, units, PAGE_POINTS))
     # Left in place: the browser may read it after this process has ended.
-    with tempfile.NamedTemporaryFile(
-        "w", encoding="utf-8", prefix="fewbox-", suffix=".html", delete=False
-    ) as file:
+    with (
+        writing(tempfile.gettempdir()),
+        tempfile.NamedTemporaryFile(
+            "w", encoding="utf-8", prefix="fewbox-", suffix=".html", delete=False
+        ) as file,
+    ):
         file.write(page)
     if not open_browser(Path(file.name).as_uri()):
         logger.warning("There is no browser to open here. The page is %s", file.name)

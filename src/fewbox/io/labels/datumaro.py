@@ -4,44 +4,45 @@ from collections.abc import Mapping
 from typing import Any
 
 from fewbox.geometry.boxes import Boxes
-from fewbox.io.labels.model import score_entry
-from fewbox.io.labels.rotations import RX_RY_RZ, euler_angles, euler_axes, from_axes
+from fewbox.io.labels import unreviewed
+from fewbox.io.labels.model import Labels, score_entry
+from fewbox.io.labels.rotations import RX_RY_RZ, euler_angles, from_cuboids
 from fewbox.io.reading import Refusal
 
 _POINT_CLOUDS = 6  # without this media type, Datumaro expects images
 
 
-def parse(document: Any) -> dict[str, Boxes]:
+def parse(document: Any) -> dict[str, Labels]:
+    """By each item's id, which is its scan's path below the subset's folder, without the suffix."""
     classes = dict(enumerate(entry["name"] for entry in document["categories"]["label"]["labels"]))
     scans = {}
     for item in document["items"]:
         cuboids = [entry for entry in item.get("annotations", []) if entry["type"] == "cuboid_3d"]
-        name = str(item["id"]).replace("\\", "/").rpartition("/")[2]
-        if name in scans or not name:
+        name = str(item["id"]).replace("\\", "/")
+        if name in scans or not name.rpartition("/")[2]:
             raise Refusal(f"the item {item['id']!r} needs a name of its own")
-        scans[name] = from_axes(
+        boxes = from_cuboids(
             [classes.get(entry["label_id"]) for entry in cuboids],
             [entry["position"] for entry in cuboids],
             [entry["scale"] for entry in cuboids],
-            euler_axes([entry["rotation"] for entry in cuboids], RX_RY_RZ),
+            [entry["rotation"] for entry in cuboids],
             [(entry.get("attributes") or {}).get("score") for entry in cuboids],
         )
+        scans[name] = Labels(boxes, reviewed=unreviewed.is_reviewed(item, cuboids))
     return scans
 
 
-def render(scans: Mapping[str, Boxes]) -> dict[str, Any]:
-    classes = sorted({label for boxes in scans.values() for label in boxes.labels})
+def render(scans: Mapping[str, Labels]) -> dict[str, Any]:
+    classes = sorted({label for labels in scans.values() for label in labels.boxes.labels})
     numbers = {name: number for number, name in enumerate(classes)}
+    items = []
+    for frame, name in enumerate(sorted(scans)):
+        cuboids = _cuboids(scans[name].boxes, numbers)
+        item = {"id": name, "annotations": cuboids, "attr": {"frame": frame}}
+        items.append(
+            item | {"point_cloud": {"path": f"{name}.pcd"}} | unreviewed.mark(cuboids, scans[name].reviewed)
+        )
     labels = [{"name": name, "parent": "", "attributes": []} for name in classes]
-    items = [
-        {
-            "id": name,
-            "annotations": _cuboids(boxes, numbers),
-            "attr": {"frame": frame},
-            "point_cloud": {"path": f"{name}.pcd"},
-        }
-        for frame, (name, boxes) in enumerate(sorted(scans.items()))
-    ]
     categories = {"label": {"labels": labels, "attributes": []}}
     return {"info": {}, "media_type": _POINT_CLOUDS, "categories": categories, "items": items}
 

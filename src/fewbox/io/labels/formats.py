@@ -1,7 +1,10 @@
 """The label formats that fewbox writes, and where each one's tool looks for its files."""
 
+import os
 from dataclasses import dataclass
+from pathlib import Path
 
+from fewbox.atomic import check_suffix
 from fewbox.errors import FewboxError
 from fewbox.io.labels.labelcloud import ENCODINGS
 from fewbox.io.scans import READERS
@@ -17,6 +20,15 @@ class Format:
     labels: str  # a scan's label file in the project, with {} for the scan's name
     scans: str = ""  # the project's folder of scans
     suffixes: tuple[str, ...] = _SELF_CONTAINED  # of the scans that the tool opens, the best first
+
+    @property
+    def label_suffix(self) -> str:
+        return os.path.splitext(self.labels)[1]
+
+    @property
+    def float32_pcd(self) -> bool:
+        """Whether the tool runs in a browser, and reads nothing else."""
+        return self.suffixes == (".pcd",)
 
     @property
     def one_file(self) -> bool:
@@ -49,4 +61,11 @@ def label_format(name: str) -> Format:
     plain = str(name).strip().lower().replace("_", "-").replace("centre", "center")
     if (format := FORMATS.get(_OTHER_NAMES.get(plain, plain))) is None:
         raise FewboxError(f"there is no label format {name!r}; there are {', '.join(FORMATS)}")
+    return format
+
+
+def format_of_file(path: Path, name: str | None) -> Format:
+    """The format to write: the one named, or else that of the suffix. The two must agree."""
+    format = label_format(name or ("csv" if path.suffix.lower() == ".csv" else "fewbox"))
+    check_suffix(path, f"the format {format.name}", format.label_suffix)
     return format

@@ -1,35 +1,42 @@
-"""KITTI's text files as labelCloud writes them: in a camera's frame, or untransformed."""
+"""KITTI's text files: in a camera's frame, or untransformed as labelCloud may write them."""
 
 from pathlib import Path
 
 import numpy as np
 
 from fewbox.geometry.boxes import Boxes, yaw_rotation
+from fewbox.io.labels.labelcloud import project_encoding
 from fewbox.io.labels.lines import KITTI_NUMBERS, is_kitti, number_words, numbers_of, one_word
-from fewbox.io.labels.model import check_radians, numbers
+from fewbox.io.labels.model import DONT_CARE, Labels, check_radians, numbers
 from fewbox.io.labels.rotations import from_axes, level_rows, wrapped
 from fewbox.io.reading import Refusal, read_text, reading
 from fewbox.io.tables import is_number
 
 # A camera at the scan's origin that looks along +x, for scans that have no calibration.
 PLAIN_CALIBRATION = "R0_rect: 1 0 0 0 1 0 0 0 1\nTr_velo_to_cam: 0 -1 0 0 0 0 -1 0 1 0 0 0\n"
+_OCCLUSION_UNKNOWN = 3
 
 
 def calibration_path(label_path: Path) -> Path:
     return label_path.absolute().parent.parent / "calib" / label_path.name
 
 
-def parse(lines: list[list[str]], path: Path, stated: str | None) -> Boxes:
+def parse(lines: list[list[str]], path: Path, stated: str | None) -> Labels:
     names, cells = [], []
     for at, words in enumerate(lines, 1):
         if not is_kitti(words):
             raise Refusal(f"box {at}: expected a class and {KITTI_NUMBERS} numbers")
-        scored = len(words) > KITTI_NUMBERS + 1 and is_number(words[-KITTI_NUMBERS - 1])
-        if words[0] != "DontCare":
-            names.append(" ".join(words[: -KITTI_NUMBERS - scored]))
-            cells.append(words[-7 - scored :])
+        first = len(words) - KITTI_NUMBERS
+        first -= first > 1 and is_number(words[first - 1])  # a score follows
+        if first > 1 and is_number(words[0]) and is_number(words[1]):
+            raise Refusal("is in KITTI's tracking format; give each scan a file in its object format")
+        names.append(" ".join(words[:first]))
+        cells.append(words[first:])
     rows = numbers_of(cells)
-    values = numbers([row[:7] for row in rows], (7,), "size, place and rotation")
+    # A DontCare of size -1 is a region of the photograph, with no box.
+    kept = [at for at, name in enumerate(names) if name != DONT_CARE or min(rows[at][7:10]) > 0]
+    names, rows = [names[at] for at in kept], [rows[at] for at in kept]
+    values = numbers([row[7:14] for row in rows], (7,), "size, place and rotation")
     size, center, yaw = values[:, 2::-1], values[:, 3:6], values[:, 6]
     check_radians(yaw)
     if stated != "kitti-untransformed":
@@ -40,20 +47,35 @@ def parse(lines: list[list[str]], path: Path, stated: str | None) -> Boxes:
             )
         turn, shift = _scan_to_camera(path)
         center = np.linalg.solve(turn, (center - shift).T).T + size * (0, 0, 0.5)
-        yaw = np.pi / 2 - yaw
-    return from_axes(names, center, size, yaw_rotation(yaw), [row[7] if row[7:] else None for row in rows])
+        # labelCloud measures from +y whatever the camera. It leaves the photograph's columns at 0 in the
+        # boxes that are drawn in it, and keeps them in those that it has loaded.
+        drawn = np.array([not any(row[:7]) for row in rows], bool) & (
+            project_encoding(path.parent) == "kitti"
+        )
+        yaw = np.where(drawn, np.pi / 2, _camera_right(turn)) - yaw
+    boxes = from_axes(names, center, size, yaw_rotation(yaw), [row[14] if row[14:] else None for row in rows])
+    return Labels(boxes[boxes.labels != DONT_CARE], ignore=boxes[boxes.labels == DONT_CARE])
 
 
 def render(boxes: Boxes, path: Path, format: str) -> str:
-    rows = level_rows(boxes, format)
+    if DONT_CARE in boxes.labels:
+        raise Refusal(f"in {format}, {DONT_CARE} is no class; rename it, or use another format")
+    rows, photograph = level_rows(boxes, format), np.zeros((len(boxes), 7))
     center, size, yaw = rows[:, :3], rows[:, 3:6], rows[:, 6]
     if format == "kitti":
         turn, shift = _scan_to_camera(path)
-        center, yaw = (center - size * (0, 0, 0.5)) @ turn.T + shift, wrapped(np.pi / 2 - yaw)
+        center, yaw = (center - size * (0, 0, 0.5)) @ turn.T + shift, wrapped(_camera_right(turn) - yaw)
+        photograph[:, 1] = _OCCLUSION_UNKNOWN
+        photograph[:, 2] = wrapped(yaw - np.arctan2(center[:, 0], center[:, 2]))  # alpha
     scores = [] if boxes.scores is None else [boxes.scores]
-    table = np.column_stack([np.zeros((len(boxes), 7)), size[:, ::-1], center, yaw, *scores])
+    table = np.column_stack([photograph, size[:, ::-1], center, yaw, *scores])
     lines = ([one_word(label), *number_words(row)] for label, row in zip(boxes.labels, table, strict=True))
     return "".join(" ".join(words) + "\n" for words in lines)
+
+
+def _camera_right(turn: np.ndarray) -> float:
+    """The yaw of the camera's +x in the scan. rotation_y runs clockwise from there."""
+    return float(np.arctan2(turn[0, 1], turn[0, 0]))
 
 
 def _scan_to_camera(label_path: Path) -> tuple[np.ndarray, np.ndarray]:

@@ -25,6 +25,7 @@ ENCODINGS = {
     "kitti-untransformed": "kitti_untransformed",
 }
 OBJECT_KEYS = frozenset(["name", "centroid", "dimensions", "rotations", "vertices", "score"])
+_NO_CLASS = {"name": "unassigned", "id": 0, "color": "#808080"}  # labelCloud will not start with none
 _SIDES = ("length", "width", "height")
 _VERTEX_ORDER = [2, 1, 0, 3, 6, 5, 4, 7]  # of `Boxes.corners`
 
@@ -41,7 +42,7 @@ def parse(document: Any, path: Path, stated: str | None) -> Labels:
         center = [from_xyz(o["centroid"]) for o in objects]
         size = [[o["dimensions"][side] for side in _SIDES] for o in objects]
         boxes = from_axes(names, center, size, euler_axes(angles, RZ_RY_RX), scores)
-    return native.with_review(boxes, document)
+    return native.with_review(boxes, document, "objects")
 
 
 def encoding_of(document: Any, path: Path, stated: str | None) -> str:
@@ -61,7 +62,8 @@ def encoding_of(document: Any, path: Path, stated: str | None) -> str:
         return "labelcloud-vertices" if stated == "labelcloud-vertices" else "labelcloud"
     for other in sorted(path.parent.glob("*.json")):
         with suppress(FewboxError), reading(other, "a label file"):
-            if shown := _shown_by(_angles(read_json(other))):
+            # fewbox's own files state their encoding, which need not be that of their neighbours.
+            if "encoding" not in (beside := read_json(other)) and (shown := _shown_by(_angles(beside))):
                 return shown
     raise Refusal(
         f"its rotations may be degrees or radians; put labelCloud's {CLASSES_FILE} beside it, or state"
@@ -86,7 +88,7 @@ def project_encoding(folder: Path) -> str | None:
         return None
     with reading(folder / CLASSES_FILE, "labelCloud's class list"):
         stated = read_json(folder / CLASSES_FILE).get("format")
-    return next((ours for ours, theirs in ENCODINGS.items() if theirs == stated), None)
+    return next((ours for ours, theirs in ENCODINGS.items() if theirs == stated), stated and str(stated))
 
 
 def render(labels: Labels, scan: str, encoding: str) -> dict[str, Any]:
@@ -96,7 +98,7 @@ def render(labels: Labels, scan: str, encoding: str) -> dict[str, Any]:
         {"name": b.label} | shape | score_entry(b.score) for b, shape in zip(boxes, shapes, strict=True)
     ]
     head = {"folder": "pointclouds", "filename": scan, "path": f"pointclouds/{scan}", "encoding": encoding}
-    return head | {"objects": objects} | native.review(labels)
+    return head | {"objects": objects} | native.review(labels, objects)
 
 
 def _vertices(boxes: Boxes) -> list[dict[str, Any]]:
@@ -114,12 +116,14 @@ def _centroids(boxes: Boxes, encoding: str) -> list[dict[str, Any]]:
 
 def class_list(old: dict[str, Any], names: Iterable[str], encoding: str) -> dict[str, Any]:
     """The class list `old`, with the classes that it lacks."""
-    classes = list(old.get("classes", []))
+    classes = [entry for entry in old.get("classes", []) if entry != _NO_CLASS or len(old["classes"]) > 1]
     for name in sorted(set(names) - {entry["name"] for entry in classes}):
         number = max((entry["id"] for entry in classes), default=-1) + 1
         classes.append({"name": name, "id": number, "color": class_color(number)})
-    fresh = {"default": 0, "type": "object_detection", "format": ENCODINGS[encoding]}
-    return fresh | old | {"classes": classes}
+    classes = classes or [_NO_CLASS]
+    ids = [entry["id"] for entry in classes]
+    valid = {"classes": classes, "default": old["default"] if old.get("default") in ids else ids[0]}
+    return {"type": "object_detection", "format": ENCODINGS[encoding]} | old | valid
 
 
 def class_color(number: int) -> str:

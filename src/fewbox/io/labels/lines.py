@@ -11,7 +11,12 @@ MMDET3D_NUMBERS, KITTI_NUMBERS = 7, 14
 
 
 def words_of(text: str) -> list[list[str]]:
-    return [words for line in text.splitlines() if (words := line.split()) and not words[0].startswith("#")]
+    return [words for line in text.splitlines() if (words := line.split()) and not _is_comment(words)]
+
+
+def _is_comment(words: list[str]) -> bool:
+    """KITTI's lines begin with the class, which may itself begin with #."""
+    return words[0].startswith("#") and not (is_kitti(words) and is_number(words[1]))
 
 
 def is_mmdet3d(words: list[str]) -> bool:

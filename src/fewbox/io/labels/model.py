@@ -3,7 +3,7 @@
 import math
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import Any
@@ -13,8 +13,10 @@ import numpy as np
 from fewbox.geometry.boxes import Boxes
 from fewbox.io.reading import Refusal
 
+DONT_CARE = "DontCare"  # KITTI's word for a place that is not scored
 LONGEST_NAME = 200
 LARGEST_YAW = 4 * math.pi  # beyond two turns, the number is in degrees
+UNSCORED = math.nextafter(1, 0)  # stands for a missing score among others, and ranks above them
 LARGEST_VALUE = 1e12  # more than the Earth's girth in millimetres
 
 
@@ -24,6 +26,16 @@ class Labels:
     complete: bool | None = None  # every object of the labelled classes has a box; None: not stated
     negatives: Boxes = field(default_factory=Boxes.empty)  # rejected: not an object of that label
     ignore: Boxes = field(default_factory=Boxes.empty)  # scoring neither rewards nor punishes these
+    reviewed: bool = True  # False: `boxes` are detections that nobody has changed or accepted
+    detections: Boxes = field(default_factory=Boxes.empty)  # kept beside a person's boxes, for review
+    units: str | None = None  # where the file states one
+
+    def changed(self, change: Callable[[Boxes], Boxes]) -> "Labels":
+        """With the same change to each of its lists of boxes."""
+        lists: dict[str, Any] = {
+            name: change(one) for name, one in vars(self).items() if isinstance(one, Boxes)
+        }
+        return replace(self, **lists)
 
 
 @lru_cache(4096)
@@ -40,7 +52,9 @@ def checked_boxes(names: Sequence[Any], rows: Any, scores: Sequence[Any] = ()) -
         raise Refusal(f"box {at + 1}: its sizes must be above 0, not {rows[at, 3:6].tolist()}")
     check_radians(rows[:, 6])
     scored = any(score is not None for score in scores)
-    sureness = numbers([1 if score is None else score for score in scores], (), "score") if scored else None
+    sureness = (
+        numbers([UNSCORED if score is None else score for score in scores], (), "score") if scored else None
+    )
     labels = [_class_name(name) if type(name) in (str, int) else "" for name in names]
     if "" in labels:
         at = labels.index("")
@@ -89,8 +103,8 @@ def from_xyz(entry: Any) -> list[Any]:
     return [entry["x"], entry["y"], entry["z"]]
 
 
-def score_entry(score: float | None) -> dict[str, float]:
-    return {} if score is None else {"score": score}
+def score_entry(score: float | None) -> dict[str, Any]:
+    return {} if score in (None, UNSCORED) else {"score": score}
 
 
 class Spellings:

@@ -6,12 +6,13 @@ from typing import Any
 import numpy as np
 
 from fewbox.geometry.boxes import Boxes
+from fewbox.io.labels import unreviewed
 from fewbox.io.labels.model import Labels, checked_boxes, numbers, score_entry
 from fewbox.io.labels.rotations import checked_rotations, from_axes, from_corners, wrapped
 from fewbox.io.reading import Refusal
 
 BOX_KEYS = frozenset(["label", "center", "size", "yaw", "rotation", "score", "corners"])
-OTHER_LISTS = ("negatives", "ignore")  # of boxes, named alike in the file and in `Labels`
+OTHER_LISTS = ("negatives", "ignore", "detections")  # of boxes, named alike in the file and in `Labels`
 _TRUTHS = {"true": True, "false": False, "1": True, "0": False, "none": None}
 
 
@@ -24,7 +25,7 @@ def plain_keys(entry: Any) -> dict[str, Any]:
 
 def parse(document: Any) -> Labels:
     document = plain_keys(document)
-    return with_review(_boxes(document["boxes"]), document)
+    return with_review(_boxes(document["boxes"]), document, "boxes")
 
 
 def as_labels(given: Any) -> Labels:
@@ -34,18 +35,20 @@ def as_labels(given: Any) -> Labels:
     return parse(given if isinstance(given, dict) else {"boxes": list(given)})
 
 
-def with_review(boxes: Boxes, document: dict[str, Any]) -> Labels:
-    """`boxes` with the document's "complete", "negatives" and "ignore"."""
+def with_review(boxes: Boxes, document: dict[str, Any], boxes_key: str) -> Labels:
+    """`boxes` with what the document says beside them."""
     complete = str(document.get("complete")).strip().lower()
     if complete not in _TRUTHS:
         raise Refusal(f'"complete" must be true or false, not {complete[:40]!r}')
-    lists = {}
+    lists: dict[str, Any] = {}
     for key in OTHER_LISTS:
         try:
             lists[key] = _boxes(document.get(key) or [], key if key == "ignore" else None)
         except Refusal as refusal:
             raise Refusal(f'"{key}": {refusal}') from None
-    return Labels(boxes, _TRUTHS[complete], **lists)  # type: ignore[arg-type]
+    judged = _TRUTHS[complete] is not None or any(map(len, lists.values()))
+    reviewed = judged or unreviewed.is_reviewed(document, document[boxes_key])
+    return Labels(boxes, _TRUTHS[complete], reviewed=reviewed, **lists)
 
 
 def _boxes(entries: Any, default_label: str | None = None) -> Boxes:
@@ -87,11 +90,14 @@ def _from_corners(entry: dict[str, Any]) -> dict[str, Any]:
 
 
 def render(labels: Labels) -> dict[str, Any]:
-    return {"boxes": _entries(labels.boxes)} | review(labels)
+    entries = _entries(labels.boxes)
+    return {"boxes": entries} | review(labels, entries)
 
 
-def review(labels: Labels) -> dict[str, Any]:
-    stated = {} if labels.complete is None else {"complete": bool(labels.complete)}
+def review(labels: Labels, entries: list[dict[str, Any]]) -> dict[str, Any]:
+    """What goes beside the `entries` of the boxes."""
+    stated: dict[str, Any] = {} if labels.complete is None else {"complete": bool(labels.complete)}
+    stated |= unreviewed.mark(entries, labels.reviewed)
     return stated | {key: _entries(boxes) for key in OTHER_LISTS if len(boxes := getattr(labels, key))}
 
 

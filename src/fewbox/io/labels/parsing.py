@@ -21,12 +21,14 @@ from fewbox.io.labels.formats import label_format
 from fewbox.io.labels.lines import is_kitti, is_mmdet3d, words_of
 from fewbox.io.labels.model import Labels
 from fewbox.io.reading import Refusal, read_json, read_text, reading
+from fewbox.io.records import is_recorded
 from fewbox.io.settings import UNSTATED, FileSettings
 
 TEXT_SUFFIXES = (".csv", ".tsv", ".txt")
 # The key that marks each JSON format. Supervisely has labelCloud's too, so it comes earlier.
 _MARKS = {"boxes": "fewbox", "openlabel": "openlabel", "items": "datumaro", "figures": "supervisely"}
-_MARKS |= {"objects": "labelcloud"}
+_MARKS |= {"framescount": "supervisely-episode", "objs": "sustech", "objects": "labelcloud"}
+SHARED_STEMS = ("labels", "annotations", "annotation")  # of files that label a whole folder
 
 
 class NotLabels(Refusal):
@@ -45,26 +47,47 @@ def read_label_file(path: Path, settings: FileSettings = UNSTATED) -> dict[str, 
     """Labels by the names that the file gives its scans, or under "" where it names none."""
     with reading(path, "a label file"):
         if path.suffix.lower() in TEXT_SUFFIXES:
-            return _labelled(_parse_text(read_text(path), path, settings))
-        document = read_json(path)
-        match json_family(document):
-            case "fewbox":
-                return {"": native.parse(document)}
-            case "labelcloud":
-                return {"": labelcloud.parse(document, path, stated_format(path, settings))}
-            case "sustech":
-                return {"": Labels(sustech.parse(document))}
-            case "supervisely":
-                return {"": Labels(supervisely.parse(document))}
-            case "datumaro":
-                return _labelled(datumaro.parse(document))
-            case _:
-                return _labelled(openlabel.parse(document))
+            scans = _parse_text(read_text(path), path, settings)
+        else:
+            scans = _parse_json(read_json(path), path, settings)
+        if is_recorded(path):
+            return {name: replace(labels, reviewed=False) for name, labels in scans.items()}
+        return scans
+
+
+def is_unreviewed(path: Path, settings: FileSettings = UNSTATED) -> bool:
+    """Whether the file holds only detections as fewbox wrote them. A damaged one may be a person's."""
+    try:
+        scans = read_label_file(path, settings)
+    except FewboxError:
+        return is_recorded(path)
+    return bool(scans) and not any(labels.reviewed for labels in scans.values())
+
+
+def _parse_json(document: Any, path: Path, settings: FileSettings) -> dict[str, Labels]:
+    match json_family(document):
+        case "fewbox":
+            return {"": native.parse(document)}
+        case "labelcloud":
+            return {"": labelcloud.parse(document, path, stated_format(path, settings))}
+        case "sustech":
+            return {"": Labels(sustech.parse(document))}
+        case "supervisely":
+            return {"": supervisely.parse(document)}
+        case "supervisely-episode":
+            return supervisely.parse_episode(document, path)
+        case "datumaro":
+            return datumaro.parse(document)
+        case _:
+            return openlabel.parse(document, None if path.stem.lower() in SHARED_STEMS else path.stem)
 
 
 def json_family(document: Any) -> str:
-    if isinstance(document, list) and all(isinstance(entry, dict) and "psr" in entry for entry in document):
-        return "sustech"
+    if isinstance(document, list):
+        if all(isinstance(entry, dict) and "psr" in entry for entry in document):
+            return "sustech"
+        if isinstance(document[0], dict) and "framesCount" in document[0]:
+            return "supervisely-episode"
     keys = native.plain_keys(document) if isinstance(document, dict) else {}
     if family := next((family for mark, family in _MARKS.items() if mark in keys), None):
         return family
@@ -80,17 +103,13 @@ def stated_format(path: Path, settings: FileSettings = UNSTATED) -> str | None:
     return labelcloud.project_encoding(path.parent)
 
 
-def _parse_text(text: str, path: Path, settings: FileSettings) -> dict[str, Boxes]:
+def _parse_text(text: str, path: Path, settings: FileSettings) -> dict[str, Labels]:
     lines = words_of(text) if path.suffix.lower() == ".txt" else None
     if lines == []:
-        return {"": Boxes.empty()}
+        return {"": Labels(Boxes.empty())}
     if lines and is_mmdet3d(lines[0]):
         settings = replace(settings.for_file(path), label_format=stated_format(path, settings))
-        return {"": mmdet3d.parse(lines, path, settings)}
+        return {"": Labels(mmdet3d.parse(lines, path, settings))}
     if lines and is_kitti(lines[0]):
         return {"": kitti.parse(lines, path, stated_format(path, settings))}
     return table.parse(text)
-
-
-def _labelled(scans: dict[str, Boxes]) -> dict[str, Labels]:
-    return {name: Labels(boxes) for name, boxes in scans.items()}

@@ -1,6 +1,8 @@
 """Writing one scan's labels in any format."""
 
 import json
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -19,16 +21,36 @@ from fewbox.io.labels import (
     supervisely,
     sustech,
     table,
+    unreviewed,
 )
 from fewbox.io.labels.formats import label_format
 from fewbox.io.labels.model import Labels
 from fewbox.io.labels.parsing import json_family, read_labels, stated_format
 from fewbox.io.reading import Refusal, read_json, reading
+from fewbox.io.records import Records
 
 
 def write_labels(path: str | Path, labels: Labels, format: str = "fewbox") -> None:
     path = Path(path)
     write_text(path, render_labels(path, labels, label_format(format).name, path.stem))
+
+
+def save_labels(path: Path, labels: Labels, format: str) -> None:
+    """`write_labels` for a file that a user has named. Detections are recorded, and replace only their like."""
+    stated = stated_format(path)
+    if stated != format and any(
+        str(stated).startswith(kind) and format.startswith(kind) for kind in ("kitti", "mmdet3d")
+    ):
+        raise FewboxError(f"{path}: would be read as {stated}, as its folder states; write that format")
+    text = render_labels(path, labels, format, path.stem)
+    if labels.reviewed:
+        return write_text(path, text)
+    records = Records(path.parent)
+    if (
+        path.is_file() and not path.stat().st_size and path.suffix.lower() != ".txt"
+    ):  # as `tempfile` makes them
+        records.add(path, b"", None)
+    records.write(path, text, None)
 
 
 def render_labels(path: Path, labels: Labels, format: str, scan: str) -> str:
@@ -39,7 +61,7 @@ def render_labels(path: Path, labels: Labels, format: str, scan: str) -> str:
     with reading(path, "a label file"):
         match format:
             case "fewbox":
-                return json_text(native.render(labels))
+                return json_text(native.render(labels), escaped=False)
             case "csv":
                 return table.render(boxes)
             case "kitti" | "kitti-untransformed":
@@ -47,34 +69,31 @@ def render_labels(path: Path, labels: Labels, format: str, scan: str) -> str:
             case "mmdet3d" | "mmdet3d-center":
                 return mmdet3d.render(boxes, format)
             case "datumaro":
-                return json_text(datumaro.render({scan: boxes}))
+                return json_text(datumaro.render({scan: labels}))
             case "supervisely":
-                return json_text(supervisely.render(boxes, scan))
+                return json_text(supervisely.render(labels, scan))
             case "sustech":
                 return json_text(sustech.render(boxes))
             case "openlabel":
-                return json_text(openlabel.render(boxes, scan))
+                return json_text(openlabel.render(labels, scan))
             case _:
                 return json_text(labelcloud.render(labels, scan, format))
 
 
-def json_text(document: Any) -> str:
-    """JSON with a line for each box, which is easy to edit and to compare."""
+def json_text(document: Any, escaped: bool = True) -> str:
+    """JSON with a line for each box, which is easy to edit and to compare.
+
+    Other tools read it in the computer's own code page, so for them all that is not ASCII is escaped.
+    """
+    compact = partial(json.dumps, ensure_ascii=escaped)
+
+    def text(value: Any) -> str:
+        listed = isinstance(value, list) and value
+        return "[\n  " + ",\n  ".join(map(compact, value)) + "\n]" if listed else compact(value)
+
     if isinstance(document, list):
-        return _list_text(document) + "\n"
-    parts = (
-        f"{_compact(key)}: {_list_text(value) if isinstance(value, list) else _compact(value)}"
-        for key, value in document.items()
-    )
-    return "{" + ", ".join(parts) + "}\n"
-
-
-def _list_text(entries: list[Any]) -> str:
-    return "[\n  " + ",\n  ".join(map(_compact, entries)) + "\n]" if entries else "[]"
-
-
-def _compact(value: Any) -> str:
-    return json.dumps(value, ensure_ascii=False)
+        return text(document) + "\n"
+    return "{" + ", ".join(f"{compact(key)}: {text(value)}" for key, value in document.items()) + "}\n"
 
 
 def is_editable(path: Path) -> bool:
@@ -88,6 +107,9 @@ def is_editable(path: Path) -> bool:
 def edit_labels(path: Path, labels: Labels, scan: str) -> None:
     """Puts `labels` in a fewbox or labelCloud file, keeping its encoding and the keys that others added."""
     stated = stated_format(path)
+    if (listed := labelcloud.project_encoding(path.parent)) in labelcloud.ENCODINGS:
+        classes = path.with_name(labelcloud.CLASSES_FILE)  # labelCloud can only select a class that is listed
+        update_project_file(classes, labelcloud.class_list, labels.boxes.labels, listed)
     if not path.exists():
         format = stated if stated and stated.startswith("labelcloud") else "fewbox"
         return write_text(path, render_labels(path, labels, format, scan))
@@ -110,7 +132,16 @@ def edit_labels(path: Path, labels: Labels, scan: str) -> None:
                 new[name][at] |= _others(
                     native.plain_keys(old)[name][was], known if name == key else native.BOX_KEYS
                 )
-        write_text(path, json_text(new | _others(old, frozenset([*lists, "complete"]))))
+        others = _others(old, frozenset([*lists, "complete", unreviewed.KEY]))
+        write_text(path, json_text(new | others, escaped=format != "fewbox"))
+
+
+def update_project_file(path: Path, extended: Callable[..., Any], *arguments: Any) -> None:
+    """Gives a list of classes or keys what `extended` adds to it."""
+    with reading(path, "a project file"):
+        old = read_json(path) if path.exists() else {}
+        if (new := extended(old, *arguments)) != old:
+            write_text(path, json_text(new))
 
 
 def _others(entry: dict[str, Any], known: frozenset[str]) -> dict[str, Any]:

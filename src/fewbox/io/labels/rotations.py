@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from fewbox.geometry.boxes import Boxes
-from fewbox.io.labels.model import check_radians, checked_boxes, numbers
+from fewbox.io.labels.model import DONT_CARE, check_radians, checked_boxes, numbers
 from fewbox.io.reading import Refusal
 
 # scipy's names for the orders of Euler angles, which are listed as x, y, z in both.
@@ -36,6 +36,18 @@ def from_axes(names: Sequence[Any], center: Any, size: Any, axes: np.ndarray, sc
     return boxes if z_is_up or not len(boxes) else replace(boxes, rotation=axes)
 
 
+def from_cuboids(names: Sequence[Any], center: Any, size: Any, angles: Any, scores: Sequence[Any]) -> Boxes:
+    """The position, scale and rotation of a unit cube, as CVAT, Supervisely and SUSTechPOINTS state them."""
+    size = numbers(size, (3,), "size")
+    # KITTI marks regions of its photographs with the size -1, and projects that were made from it keep them.
+    kept = [at for at, name in enumerate(names) if name != DONT_CARE or (size[at] > 0).all()]
+    axes = euler_axes([angles[at] for at in kept], RX_RY_RZ)
+    # A face that is dragged past its opposite makes the scale negative. The box is the same.
+    size = np.where((size == -1).all(1, keepdims=True), size, np.abs(size))[kept]
+    names, center, scores = ([values[at] for at in kept] for values in (names, center, scores))
+    return from_axes(names, center, size, axes, scores)
+
+
 def euler_axes(angles: Any, order: str) -> np.ndarray:
     """(n, 3) radians to (n, 3, 3)."""
     from scipy.spatial.transform import Rotation
@@ -43,6 +55,13 @@ def euler_axes(angles: Any, order: str) -> np.ndarray:
     angles = numbers(angles, (3,), "rotation")
     check_radians(angles)
     return Rotation.from_euler(order, angles).as_matrix() if len(angles) else np.empty((0, 3, 3))
+
+
+def quaternion_axes(quaternion: Any) -> np.ndarray:
+    """x, y, z and w to (3, 3)."""
+    from scipy.spatial.transform import Rotation
+
+    return Rotation.from_quat(numbers([quaternion], (4,), "quaternion")[0]).as_matrix()
 
 
 def euler_angles(boxes: Boxes, order: str) -> np.ndarray:

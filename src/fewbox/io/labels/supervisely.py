@@ -2,32 +2,55 @@
 
 import uuid
 from collections.abc import Iterable, Mapping
+from pathlib import Path
 from typing import Any
 
 from fewbox.geometry.boxes import Boxes
+from fewbox.io.labels import unreviewed
 from fewbox.io.labels.labelcloud import class_color
-from fewbox.io.labels.model import from_xyz, xyz
-from fewbox.io.labels.rotations import RX_RY_RZ, euler_angles, euler_axes, from_axes
+from fewbox.io.labels.model import Labels, from_xyz, score_entry, xyz
+from fewbox.io.labels.rotations import RX_RY_RZ, euler_angles, from_cuboids
+from fewbox.io.reading import read_json, reading
 
 META_FILE, KEYS_FILE = "meta.json", "key_id_map.json"
+EPISODE_FILE, FRAMES_FILE = "annotation.json", "frame_pointcloud_map.json"
 _PARTS = ("position", "dimensions", "rotation")
 _SCORE_TAG = {"name": "score", "value_type": "any_number", "color": "#808080", "classes": []}
 
 
-def parse(document: Any) -> Boxes:
-    by_key = {entry["key"]: entry for entry in document["objects"]}
-    figures = [figure for figure in document["figures"] if figure["geometryType"] == "cuboid_3d"]
+def parse(document: Any) -> Labels:
+    boxes = _boxes({entry["key"]: entry for entry in document["objects"]}, document["figures"])
+    return Labels(
+        boxes, reviewed=unreviewed.is_reviewed(document, [document["objects"], document["figures"]])
+    )
+
+
+def parse_episode(document: Any, path: Path) -> dict[str, Labels]:
+    """By the file names of the frames' scans. An episode lists only the frames that someone has labelled."""
+    (episode,) = document if isinstance(document, list) else [document]
+    with reading(path.with_name(FRAMES_FILE), "a map from frames to scans"):
+        scans = dict(read_json(path.with_name(FRAMES_FILE)))
+    by_key = {entry["key"]: entry for entry in episode["objects"]}
+    return {
+        str(scans[str(frame["index"])]): Labels(_boxes(by_key, frame["figures"]))
+        for frame in episode["frames"]
+    }
+
+
+def _boxes(by_key: dict[str, Any], figures: list[Any]) -> Boxes:
+    figures = [figure for figure in figures if figure["geometryType"] == "cuboid_3d"]
     objects = [by_key[figure["objectKey"]] for figure in figures]
     center, size, angles = ([from_xyz(f["geometry"][key]) for f in figures] for key in _PARTS)
     scores = [{tag["name"]: tag.get("value") for tag in o.get("tags", [])}.get("score") for o in objects]
-    return from_axes([o["classTitle"] for o in objects], center, size, euler_axes(angles, RX_RY_RZ), scores)
+    return from_cuboids([o["classTitle"] for o in objects], center, size, angles, scores)
 
 
-def render(boxes: Boxes, scan: str) -> dict[str, Any]:
+def render(labels: Labels, scan: str) -> dict[str, Any]:
+    boxes = labels.boxes
     objects, figures = [], []
     for number, (box, angles) in enumerate(zip(boxes, euler_angles(boxes, RX_RY_RZ), strict=True)):
         key = _key(scan, "objects", number)
-        tags = [] if box.score is None else [{"name": "score", "value": box.score}]
+        tags = [{"name": name, "value": value} for name, value in score_entry(box.score).items()]
         objects.append({"key": key, "classTitle": box.label, "tags": tags})
         geometry = dict(zip(_PARTS, map(xyz, (box.center, box.size, angles)), strict=True))
         figure = {"key": _key(scan, "figures", number), "objectKey": key, "geometryType": "cuboid_3d"}
@@ -38,7 +61,7 @@ def render(boxes: Boxes, scan: str) -> dict[str, Any]:
         "tags": [],
         "objects": objects,
         "figures": figures,
-    }
+    } | unreviewed.mark([objects, figures], labels.reviewed)
 
 
 def meta(old: dict[str, Any], names: Iterable[str]) -> dict[str, Any]:

@@ -13,20 +13,21 @@ import numpy as np
 
 from fewbox.geometry.boxes import Boxes
 from fewbox.io.labels.lines import number_words
-from fewbox.io.labels.model import checked_boxes, numbers
+from fewbox.io.labels.model import Labels, checked_boxes, numbers
 from fewbox.io.labels.rotations import checked_rotations, wrapped
 from fewbox.io.reading import Refusal
 from fewbox.io.tables import (
+    LENGTH_UNITS,
     MISSING,
     SEPARATORS,
     SUMMARY,
     cell_text,
     decimal_mark,
     heading,
+    is_number,
     split,
     text_cell,
     to_number,
-    with_units,
 )
 
 _LENGTHS = ("x", "y", "z", "length", "width", "height")
@@ -39,12 +40,18 @@ _HEADINGS = {
     "width": ("width", "sizey", "dy", "sy", "dimy", "extenty", "scaley", "w"),
     "height": ("height", "sizez", "dz", "sz", "dimz", "extentz", "scalez", "h"),
     "yaw": ("yaw", "heading", "rotationz", "rotz", "rz", "rotation", "angle", "yawangle", "theta"),
+    "roll": ("roll", "rotationx", "rotx", "rx"),
+    "pitch": ("pitch", "rotationy", "roty", "ry"),
     "depth": ("depth", "d"),
     "score": ("score", "confidence"),
     "scan": ("scan", "file", "filename", "frame", "scene"),
     **{name: (name,) for name in _MATRIX},
 }
 _TURN = re.compile(r"yaw|rot|angle|orient|heading|azimuth|bearing|quat|q[wxyz]$")
+_TILTS = ("roll", "pitch")
+_ANGLE_UNITS = ("rad", "deg")
+_OTHER_ANGLES = re.compile(r"deg|°|gon|grad|mrad|turn|north|(?<![\w-])(cw|clockwise)")
+_ROUNDED = re.compile(r"[+-]?\d(?:[.,](\d+))?E\+(\d\d)")  # as a spreadsheet shows a number in a narrow column
 _TITLE_LINES = 50
 
 
@@ -72,32 +79,32 @@ def find_header(lines: list[str]) -> Header | None:
     return None
 
 
-def parse(text: str) -> dict[str, Boxes]:
+def parse(text: str) -> dict[str, Labels]:
     """By the names in the table's "scan" column, or under "" where it has none."""
     lines = io.StringIO(text, newline=None).readlines()
     if not (header := find_header(lines)):
         raise Refusal(f"not a table of boxes: it needs the headings label, {', '.join(_LENGTHS)}")
     if missing := [name for name in ("label", *_LENGTHS) if name not in header.columns]:
         raise Refusal(f"has no column headed {' or '.join(missing)}")
-    below = split("".join(lines[header.line + 1 : header.line + 2]), header.separator)
-    headings = with_units(header.cells, below)
-    units = {name: heading((headings or header.cells)[at])[1] for name, at in header.columns.items()}
-    if len({units[name] or "m" for name in _LENGTHS}) > 1:
-        raise Refusal("its columns have different units; give them all in the scan's own")
     turns = [cell for cell in header.cells if _TURN.match(heading(cell)[0])]
     if turns and header.columns.keys().isdisjoint(["yaw", *_MATRIX]):
         raise Refusal(
             f"cannot tell how {turns[0]!r} turns a box; give a column yaw, counter-clockwise from +x"
         )
-    rows = list(_rows(lines, header))[1 if headings else 0 :]
-    if len(rows) > 1 and any(SUMMARY.fullmatch(rows[-1][1].get(name, "")) for name in ("label", "scan")):
-        rows.pop()
+    rows = list(_rows(lines, header))
     numeric = [name for name in header.columns if name not in ("label", "scan")]
+    units = {name: heading(header.cells[header.columns[name]])[1] for name in numeric}
+    if rows and _is_of_units(rows[0][1], numeric):
+        below = rows.pop(0)[1]
+        units = {name: _unit(below[name]) or units[name] for name in numeric}
+    length_unit = _checked_units(units)
+    if len(rows) > 1 and _sums_up(rows[-1][1], [row for _, row in rows[:-1]]):
+        rows.pop()
     decimal = decimal_mark((row[name].rstrip("°% ") for _, row in rows for name in numeric), header.separator)
     by_scan: dict[str, list[tuple[str, dict[str, float | None]]]] = defaultdict(list)
     for line, row in rows:
         entries = by_scan[cell_text(row.get("scan", ""))]
-        if any(row[name] for name in ("label", *_LENGTHS)):  # a scan's name alone: it holds no objects
+        if any(row[name] for name in ("label", *numeric)):  # a scan's name alone: it holds no objects
             try:
                 values = {name: _number(name, row[name], units[name], decimal) for name in numeric}
             except Refusal as refusal:
@@ -105,7 +112,38 @@ def parse(text: str) -> dict[str, Boxes]:
             entries.append((";".join(map(cell_text, row["label"].split(";"))), values))
     if "" in by_scan and len(by_scan) > 1:
         raise Refusal("some of its rows name no scan")
-    return {scan: _boxes(entries) for scan, entries in by_scan.items()} or {"": Boxes.empty()}
+    return {
+        scan: Labels(_boxes(entries), units=length_unit) for scan, entries in (by_scan or {"": []}).items()
+    }
+
+
+def _unit(cell: str) -> str | None:
+    """The unit in a cell of its own: "[mm]", "in metres", or "-" for none."""
+    unit = heading(f"x ({cell.strip('[]() ')})")[1]
+    return None if unit is None or unit in MISSING else unit
+
+
+def _is_of_units(row: dict[str, str], numeric: list[str]) -> bool:
+    named = any(_unit(row[name]) in (*LENGTH_UNITS, *_ANGLE_UNITS) for name in numeric)
+    return named and not any(is_number(row[name]) for name in _LENGTHS)
+
+
+def _checked_units(units: dict[str, str | None]) -> str | None:
+    """The one unit of the lengths."""
+    if len({units[name] or "m" for name in _LENGTHS}) > 1:
+        raise Refusal("its columns have different units; give them all in the scan's own")
+    if (angle := units.get("yaw") or "") not in _ANGLE_UNITS and _OTHER_ANGLES.search(angle):
+        raise Refusal(f"its yaw is in {angle[:40]!r}; give it in rad or deg, counter-clockwise from +x")
+    return next((units[name] for name in _LENGTHS if units[name] in LENGTH_UNITS), None)
+
+
+def _sums_up(last: dict[str, str], above: list[dict[str, str]]) -> bool:
+    """A last row "Total", unless that is the name of a class or a scan further up too."""
+    return any(
+        SUMMARY.fullmatch(last[name]) and all(row[name] != last[name] for row in above)
+        for name in ("label", "scan")
+        if name in last
+    )
 
 
 def _rows(lines: list[str], header: Header) -> Iterator[tuple[int, dict[str, str]]]:
@@ -127,7 +165,17 @@ def _number(column: str, cell: str, unit: str | None, decimal: str) -> float | N
         if column in _LENGTHS:
             raise Refusal(f"{column} has no value")
         return None
-    if column == "yaw" and (unit == "deg" or cell.endswith("°")):
+    if column in _TILTS and to_number(cell.rstrip("° "), decimal):
+        raise Refusal(
+            f"a {column} has no meaning without the order of the turns; give r11 to r33 in its place"
+        )
+    if (
+        column in ("x", "y", "z")
+        and (shown := _ROUNDED.fullmatch(cell))
+        and int(shown[2]) > len(shown[1] or "")
+    ):
+        raise Refusal(f"{cell} has lost its last digits; save the column as a number with decimals")
+    if column in ("yaw", *_TILTS) and (unit == "deg" or cell.endswith("°")):
         return float(np.radians(to_number(cell.rstrip("° "), decimal)))
     if column == "score" and (unit == "%" or cell.endswith("%")):
         return to_number(cell.rstrip("% \xa0"), decimal) / 100

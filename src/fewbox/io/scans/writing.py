@@ -1,5 +1,6 @@
 """Writing points as PLY, PCD or headerless BIN."""
 
+import re
 from pathlib import Path
 
 import numpy as np
@@ -7,17 +8,19 @@ import numpy as np
 from fewbox.atomic import atomic_write
 from fewbox.errors import FewboxError
 from fewbox.geometry.scan import Scan
+from fewbox.io.reading import reading
 from fewbox.io.scans.limits import CHUNK
 
 # A float32 holds coordinates up to this size to half a millimetre, if they are metres.
 LARGEST_FLOAT32 = 8192
 SCAN_SUFFIXES = (".ply", ".pcd", ".bin")
 BIN_COLUMNS = 4  # x, y, z and an intensity of 0
+_OFFSET_COMMENT = "# fewbox: offset"
 
 
 def write_scan(path: str | Path, scan: Scan) -> None:
     """Writes the format that the suffix names."""
-    writers = dict(zip(SCAN_SUFFIXES, (write_ply, _write_pcd, _write_bin), strict=True))
+    writers = dict(zip(SCAN_SUFFIXES, (write_ply, write_pcd, _write_bin), strict=True))
     if (suffix := Path(path).suffix.lower()) not in writers:
         raise FewboxError(f"{path}: fewbox writes scans as {', '.join(writers)}")
     writers[suffix](path, scan.points, scan.colors)
@@ -37,19 +40,58 @@ def write_ply(
     _write_rows(path, [*header, "end_header"], parts)
 
 
-def _write_pcd(path: str | Path, points: np.ndarray, colors: np.ndarray | None) -> None:
-    size = 8 if _needs_float64(points) else 4
+def write_pcd(
+    path: str | Path, points: np.ndarray, colors: np.ndarray | None, near_origin: bool = False
+) -> None:
+    """Float32, which is all that most viewers read, unless the scan lies too far off for that.
+
+    It is then written as float64 or, with `near_origin`, moved by an offset that the header keeps.
+    """
+    offset, size, comments = far_offset(points), 4, []
+    if offset.any() and near_origin:
+        points, comments = points - offset, [f"{_OFFSET_COMMENT} {' '.join(f'{v:.0f}' for v in offset)}"]
+    elif offset.any():
+        size = 8
     fields, parts = [(axis, str(size), "F", "1") for axis in "xyz"], [(points, f"<f{size}")]
     if colors is not None:
         fields.append(("rgb", "4", "F", "1"))  # by PCL's custom, the bytes b, g, r, 0 of a float
         parts += [(colors[:, ::-1], "u1"), (np.zeros((len(points), 1), np.uint8), "u1")]
     table = zip(("FIELDS", "SIZE", "TYPE", "COUNT"), *fields, strict=True)
-    header = ["VERSION 0.7", *map(" ".join, table), f"WIDTH {len(points)}", "HEIGHT 1"]
+    header = [*comments, "VERSION 0.7", *map(" ".join, table), f"WIDTH {len(points)}", "HEIGHT 1"]
     _write_rows(path, [*header, "VIEWPOINT 0 0 0 1 0 0 0", f"POINTS {len(points)}", "DATA binary"], parts)
 
 
+def far_offset(points: np.ndarray) -> np.ndarray:
+    """(3,) whole numbers in the middle of a scan that float32 would spoil where it lies; else zeros."""
+    if not _needs_float64(points):
+        return np.zeros(3)
+    low, middle, high = np.percentile(points[:: len(points) // 10_000 + 1], (5, 50, 95), axis=0)
+    # A scan in millimetres has large numbers too, but a spread to match.
+    is_far = np.abs(middle).max() > max(LARGEST_FLOAT32, 10 * (high - low).max())
+    return middle.round() if is_far else np.zeros(3)
+
+
+def written_offset(path: Path) -> np.ndarray:
+    """(3,) what `write_pcd` took from the file's points; zeros for any other file."""
+    line = re.match(rf"{_OFFSET_COMMENT}((?: -?\d+){{3}})\n", _pcd_header(path))
+    return np.array(line[1].split(), float) if line else np.zeros(3)
+
+
+def is_float32_pcd(path: Path) -> bool:
+    lines = {words[0]: words[1:] for line in _pcd_header(path).split("\n")[::-1] if (words := line.split())}
+    fields = set(zip(*(lines.get(key, []) for key in ("FIELDS", "SIZE", "TYPE")), strict=False))
+    return fields >= {(axis, "4", "F") for axis in "xyz"}
+
+
+def _pcd_header(path: Path) -> str:
+    if path.suffix.lower() != ".pcd" or not path.is_file():
+        return ""
+    with reading(path, "a .pcd file"), path.open("rb") as file:
+        return file.read(4096).decode("latin-1")
+
+
 def _write_bin(path: str | Path, points: np.ndarray, colors: np.ndarray | None) -> None:
-    if _needs_float64(points) and np.ptp(points, axis=0).max() < np.abs(points).max() / 100:
+    if far_offset(points).any():
         raise FewboxError(f"{path}: the scan lies too far from the origin for the float32 of a .bin file")
     _write_rows(path, [], [(points, "<f4"), (np.zeros((len(points), BIN_COLUMNS - 3), np.uint8), "<f4")])
 

@@ -1,0 +1,96 @@
+"""Bringing scans into a converted project, as files that its tool opens."""
+
+import filecmp
+import shutil
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from fewbox.atomic import atomic_write, write_text
+from fewbox.errors import FewboxError
+from fewbox.io.folder import ScanFile
+from fewbox.io.kinds import scans_in
+from fewbox.io.layouts import EXAMPLES, examples_in, is_same
+from fewbox.io.output import Output
+from fewbox.io.reading import reading
+from fewbox.io.scans import read_scan, write_scan
+from fewbox.io.scans.writing import BIN_COLUMNS, is_float32_pcd, write_pcd, written_offset
+from fewbox.io.settings import SETTINGS_FILE, UNSTATED
+
+
+def bring_scan(scan: ScanFile, output: Output) -> Path:
+    """Copies the scan, or writes its points where the tool takes no such file. Gives the project's file."""
+    format, suffix, stated = output.format, scan.path.suffix.lower(), scan.settings.for_file(scan.path)
+    offset = written_offset(scan.path)
+    if is_same(scan.path.parent, output.scan_folder) and (suffix in format.suffixes or not format.scans):
+        return scan.path
+    if format.float32_pcd:
+        as_it_is = is_float32_pcd(scan.path)
+    else:  # one that fewbox moved for such a tool goes back to where it was
+        as_it_is = suffix in format.suffixes and not offset.any()
+        as_it_is &= suffix != ".bin" or stated.columns == BIN_COLUMNS
+    target = output.scan_path(scan.name, suffix if as_it_is else "")
+    if (there := output.scan_there(scan.name)) and not is_same(there, target):
+        raise FewboxError(
+            f"{there}: is there already, so {target.name} would be its twin; choose another --out"
+        )
+    # SUSTechPOINTS takes every file among the scans for a frame.
+    settings_file = (output.folder if format.name == "sustech" else output.scan_folder) / SETTINGS_FILE
+    if as_it_is:
+        _state_frame(target, settings_file, stated.up, stated.units)
+        _copy(scan.path, target)
+        return target
+    read = scan.read_scan()
+    read = replace(read, points=read.points + offset) if offset.any() else read
+    # Metres, centimetres and millimetres show in a scan's size. Feet and inches do not.
+    units = stated.units or (read.units if read.units in ("ft", "in") else None)
+    _state_frame(target, settings_file, stated.up, units)
+    if target.exists():
+        points = read_scan(target, columns=BIN_COLUMNS).points
+        wanted = read.points - written_offset(target)
+        if points.shape != wanted.shape or not np.allclose(points, wanted, 1e-7, 1e-9):
+            raise FewboxError(f"{target}: is there already, and is not {scan.path}; choose another --out")
+    elif format.float32_pcd:
+        write_pcd(target, read.points, read.colors, near_origin=True)
+    else:
+        write_scan(target, read)
+    return target
+
+
+def bring_examples(source: Path, out: Path, on_error: Callable[[FewboxError], None]) -> None:
+    """No other tool has a place for them, so they stay where `teach` looks."""
+    examples = {path for path, _ in examples_in(source)}
+    files = (path for path in (source / EXAMPLES).glob("**/[!.]*") if path.is_file())
+    for path in sorted(files, key=lambda path: (path.name != SETTINGS_FILE, path)):
+        target = out / path.relative_to(source)
+        try:
+            if path in examples:  # its frame may be stated in the folder above, which is not copied
+                stated = UNSTATED.for_file(path)
+                _state_frame(target, target.with_name(SETTINGS_FILE), stated.up, stated.units)
+            _copy(path, target)
+        except FewboxError as error:
+            on_error(error)
+
+
+def _copy(path: Path, target: Path) -> None:
+    with reading(path, "a file"):
+        if not target.exists():
+            with path.open("rb") as original, atomic_write(target) as copy:
+                shutil.copyfileobj(original, copy)
+        elif not filecmp.cmp(path, target, shallow=False):
+            raise FewboxError(f"{target}: is there already, and is not {path}; choose another --out")
+
+
+def _state_frame(target: Path, settings_file: Path, up: str | None, units: str | None) -> None:
+    """In a fewbox.toml, which then speaks for every scan of the target's folder."""
+    there, wanted = UNSTATED.for_file(target), {"up": up or "auto", "units": units or "auto"}
+    changed = {key: name for key, name in wanted.items() if (getattr(there, key) or "auto") != name}
+    if not changed:
+        return
+    if settings_file.exists() or (target.parent.is_dir() and scans_in(target.parent, UNSTATED)):
+        raise FewboxError(
+            f"{target}: its up axis or unit is not that of the scans there; choose another --out"
+        )
+    write_text(settings_file, "".join(f'{key} = "{name}"\n' for key, name in changed.items()))

@@ -1,0 +1,134 @@
+"""Refuses a new file that would change which scans a folder has, or which file labels one of them."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from pathlib import Path
+
+from fewbox.errors import FewboxError
+from fewbox.io.folder import list_parts, list_scans, stray_name
+from fewbox.io.kinds import label_files_in, name_key, scans_in, without_scan_suffix
+from fewbox.io.labels.parsing import SHARED_STEMS, is_unreviewed
+from fewbox.io.layouts import (
+    Part,
+    is_same,
+    labels_alone,
+    merged,
+    places_above,
+    places_in,
+    plain_part,
+    with_subfolders,
+)
+from fewbox.io.scans import READERS
+from fewbox.io.settings import UNSTATED, FileSettings
+from fewbox.io.shared import SharedFiles, flat_names, is_shared
+
+
+class Guard:
+    """The labels that a new file in `folder` could hide, whichever folder of a project is named later."""
+
+    def __init__(
+        self, folder: Path, out: Path, sources: Iterable[Path] = (), only: str | None = None
+    ) -> None:
+        """`out` is `folder`, or the project that it is in. With `only` one scan's name, nothing is listed."""
+        self._out, shared = out, SharedFiles(UNSTATED)
+        parts = [part for at in dict.fromkeys([folder, out]) for part in _around(at)]
+        parts += [part for source in sources if source.is_dir() for part in places_in(source)]
+        parts = merged(part for part in parts if part.label_folders)
+        parts, stems = (with_subfolders(parts), None) if only is None else (parts, _stems(only))
+
+        def is_near(part: Part) -> bool:
+            """A label file at the top of a project is out of the way of the scans in its subfolders."""
+            in_project = folder != out and is_same(part.root, out)
+            return in_project or part.keeps_labels_in(folder) or part.keeps_labels_in(out)
+
+        listing = list_parts(filter(is_near, parts), shared, stems)
+        self._scans = {
+            name_key(name): scan
+            for scan in listing.scans
+            if scan.current_label_path.exists()
+            for name in (scan.name, scan.local_name or scan.name, scan.path.name)
+        }
+        # Labels need no scan: `evaluate` scores saved detections against a folder that holds nothing else.
+        far = (part.folder for part in parts if not is_near(part) and part.folder.is_dir())
+        taken = {
+            name_key(name)
+            for at in far
+            for path in scans_in(at, UNSTATED, stems)
+            for name in (path.stem, path.name)
+        }
+        alone = (
+            (path for at in labels_alone(out).label_folders[1:] for path in label_files_in(at, stems))
+            if out.is_dir()
+            else ()
+        )
+        self._strays = defaultdict(list)
+        for path in [*listing.strays, *alone]:
+            names = flat_names(shared.read(path) or {}) if is_shared(path) else {}
+            for key in map(name_key, [stray_name(path), *names]):
+                if key not in taken or is_same(path.parent, folder):
+                    self._strays[key].append(path)
+
+    def label_file_of(self, name: str) -> Path | None:
+        """Of the scan of that name, if it lies here."""
+        scan = self._scans.get(name_key(name))
+        return scan.current_label_path if scan else None
+
+    def check(self, path: Path, name: str, source: Path | None = None, lossless: bool = False) -> None:
+        """Raises if a file at `path` for the scan `name` would be a rival of a person's labels.
+
+        `source` is the file that it is converted from, and `lossless` says that it will hold all of that.
+        """
+        scan = self._scans.get(name_key(name))
+        for rival in [scan.current_label_path] if scan else self._strays[name_key(name)]:
+            entry = scan.shared if scan and rival == scan.label_path else None
+            if is_same(rival, path) or (not entry.reviewed if entry else is_unreviewed(rival)):
+                continue
+            always_rules = is_same(rival, scan.own_label_path if scan else self._out / f"{name}.json")
+            if source and is_same(rival, source) and (always_rules or lossless):
+                continue
+            if not always_rules or is_same(rival.parent, self._out):
+                raise FewboxError(
+                    f"{rival}: holds the labels of {name}, which a second file could hide; choose another --out"
+                )
+
+
+def check_new_labels(path: Path, source: Path | None = None, lossless: bool = False) -> None:
+    """`Guard.check` for one file."""
+    name = stray_name(path)
+    Guard(path.parent, path.parent, only=name).check(path, name, source, lossless)
+
+
+def check_new_scan(path: Path, settings: FileSettings) -> None:
+    """Two scans of one stem each go by their whole name, so the stem's label file would fit neither."""
+    for scan in list_scans(path.parent, settings) if path.parent.is_dir() else []:
+        has_the_name = name_key(scan.local_name or scan.name) == name_key(path.stem)
+        if has_the_name and is_same(scan.path.parent, path.parent) and scan.current_label_path.exists():
+            raise FewboxError(
+                f"{path}: would share a name with {scan.path}, and so hide its labels; choose another --out"
+            )
+
+
+def check_folder_of_scans(folder: Path, out: Path, source: Path, settings: FileSettings) -> None:
+    """Raises if scans in `folder` would join or hide those that a project keeps in another one."""
+    above = (part for part in places_above(folder) if is_same(part.folder, folder))
+    roots = [out, *(part.root for part in above if is_same(part.root, source) or part.elsewhere[0].is_dir())]
+    for root in filter(Path.is_dir, dict.fromkeys(roots)):
+        for scan in list_scans(root, settings):
+            if not is_same(scan.path.parent, folder):
+                raise FewboxError(
+                    f"{root}: has its scans in {scan.path.parent}, so with more in {folder} some would count"
+                    " twice or not at all; choose another --out"
+                )
+
+
+def _around(folder: Path) -> list[Part]:
+    spellings = dict.fromkeys([folder.absolute(), folder.resolve()])  # a link has other folders above it
+    above = [part for at in spellings for part in places_above(at)]
+    above += [plain_part(at.parent) for at in spellings if at.name == "labels"]
+    return [plain_part(folder), *(places_in(folder) if folder.is_dir() else []), *above]
+
+
+def _stems(name: str) -> set[str]:
+    """Of the files that may be the scan `name`, or may label it."""
+    bare = without_scan_suffix(name)
+    return {name, bare, *(bare + suffix for suffix in READERS), *SHARED_STEMS, "default"}

@@ -1,0 +1,108 @@
+"""Label files that serve many scans: Datumaro's, a Supervisely episode's, a labels.csv or a labels.json."""
+
+import os
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from pathlib import Path, PureWindowsPath
+
+from fewbox.errors import FewboxError
+from fewbox.geometry.boxes import Boxes
+from fewbox.io.kinds import name_key
+from fewbox.io.labels import Labels, read_label_file
+from fewbox.io.labels.parsing import SHARED_STEMS, TEXT_SUFFIXES
+from fewbox.io.settings import FileSettings
+
+Entries = dict[str, Labels]  # by the name or the path that a file gives each scan
+
+
+def is_shared(path: Path) -> bool:
+    return path.absolute().parent.name == "annotations" or name_key(path.stem) in SHARED_STEMS
+
+
+class SharedFiles:
+    """Reads each file once, however many folders of scans it serves."""
+
+    def __init__(self, settings: FileSettings) -> None:
+        self.settings = settings
+        self._read: dict[Path, Entries | None] = {}
+        self._unmatched: dict[Path, list[str]] = {}
+
+    def read(self, path: Path) -> Entries | None:
+        """None if the file is damaged."""
+        if path not in self._read:
+            try:
+                self._read[path] = read_label_file(path, self.settings)
+            except FewboxError:
+                self._read[path] = None
+        return self._read[path]
+
+    def entries(
+        self, files: list[Path], scans: Mapping[str, Path], inner: tuple[str, ...]
+    ) -> tuple[dict[str, list[tuple[Path, Labels]]], list[Path]]:
+        """What the files hold for each of a folder's scans; and the damaged ones, which may be any scan's."""
+        found, damaged = defaultdict(list), []
+        for path in reversed([path for path in files if (path.stem,) == inner[:1]] or files):
+            if (entries := self.read(path)) is None:
+                damaged.append(path)
+                continue
+            if path.suffix.lower() in TEXT_SUFFIXES:
+                matched, self._unmatched[path] = by_scan(entries, scans)
+            else:
+                matched = _by_path(entries, scans, inner)
+            for name, labels in matched.items():
+                found[name].append((path, labels))
+        return found, damaged
+
+    def unmatched_rows(self) -> Iterator[tuple[Path, str]]:
+        """For each table, the first name in it that is no scan's."""
+        return ((path, names[0]) for path, names in self._unmatched.items() if names)
+
+
+def by_scan(entries: Entries, scans: Mapping[str, Path]) -> tuple[Entries, list[str]]:
+    """A table's entries by their scan's name, and the names that fit none.
+
+    It may call one scan room, Room.ply and scans/room.ply. Folders are passed over only if it names one.
+    """
+    numbered = {name: name.lstrip("0") or "0" for name in scans if name.isdecimal()}
+    counts = Counter(numbered.values())  # a spreadsheet saves 000017 as 17
+    names = {number: name for name, number in numbered.items() if counts[number] == 1}
+    names |= {name_key(one): name for name, path in scans.items() for one in (path.name, name)}
+    paths = {entry: PureWindowsPath(entry) for entry in entries}  # it takes either slash
+    one_folder = len({path.parent for path in paths.values() if path.parent.parts}) <= 1
+    matched: Entries = {}
+    others = []
+    for entry, labels in entries.items():
+        if (name := names.get(name_key(paths[entry].name if one_folder else entry))) is None:
+            others.append(entry)
+        elif name in matched:
+            matched[name] = replace(labels, boxes=Boxes.join([matched[name].boxes, labels.boxes]))
+        else:
+            matched[name] = labels
+    return matched, others
+
+
+def _by_path(entries: Entries, scans: Mapping[str, Path], inner: tuple[str, ...]) -> Entries:
+    """Each scan gets the entry that has its path below the subset's folder, which is the first of `inner`."""
+    folder = "".join(f"{name}/" for name in inner[1:])
+    if not folder:  # someone may have moved the scans up from the subfolders that the entries name
+        home = next(iter(scans.values())).parent
+        moved = (entry for entry in entries if not os.path.isdir(home / os.path.dirname(entry)))
+        entries = flat_names({entry: entries[entry] for entry in moved}) | entries
+    keyed = {name_key(entry): labels for entry, labels in entries.items()}
+    return {
+        name: labels
+        for name, path in scans.items()
+        if (labels := keyed.get(name_key(folder + name)) or keyed.get(name_key(folder + path.name)))
+    }
+
+
+def flat_names(entries: Entries) -> Entries:
+    """By names that are fit for a file: the last part of each path, or all its parts where those clash."""
+    paths = {entry: [part for part in re.split(r"[/\\]", entry) if part.strip(".")] for entry in entries}
+    counts = Counter(name_key("".join(path[-1:])) for path in paths.values())
+    return {
+        "-".join(path if counts[name_key("".join(path[-1:]))] > 1 else path[-1:]): entries[entry]
+        for entry, path in paths.items()
+    }
