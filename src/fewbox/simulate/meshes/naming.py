@@ -4,11 +4,23 @@ import re
 
 import numpy as np
 
-from fewbox.simulate.forms import FORMS, HELD_OUT_KINDS, Form
+from fewbox.simulate.forms import FORMS, HELD_OUT_KINDS, OUTDOOR_PLACES, Form
 from fewbox.simulate.meshes.library import Mesh
 
 # Anything like a held-out kind stays out, so that those kinds are new to a model trained with meshes.
-_LIKE_HELD_OUT = "|".join([*HELD_OUT_KINDS, "ladder", r"(^|_)cone", "reel", "trestle", "grill"])
+_LIKE_HELD_OUT = "|".join(
+    [
+        *HELD_OUT_KINDS,
+        "ladder",
+        r"(^|_)cone",
+        "reel",
+        "trestle",
+        "grill",
+        r"boat$",
+        r"(^|_)tent$",
+        "palm_tree",
+    ]
+)
 # Sweet Home 3D's sets of several objects, floor coverings, and things that make sense only in their place.
 _UNUSABLE = (
     r"rug|carpet|mat$|tatami|cutlery|contemporary|^box$|class_seat|armchair_ottoman|opened_|lying_|sitting_|"
@@ -120,7 +132,7 @@ def form_of(mesh: Mesh) -> Form | None:
         name = next((form for form, pattern in _SYNONYMS.items() if re.fullmatch(pattern, name)), name)
     if name == "armchair" and mesh.group == "Office":
         name = "office_chair"
-    if name in FORMS:
+    if name in FORMS and FORMS[name].place not in OUTDOOR_PLACES:
         return FORMS[name] if not catalogued or _fits(FORMS[name], longest, mesh.elevation) else None
     if longest <= 0.36:
         return Form(name, name, "small")
