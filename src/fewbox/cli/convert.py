@@ -29,7 +29,7 @@ def convert(
     intrinsics: Intrinsics = None,
     depth_scale: DepthScale = None,
 ) -> None:
-    """Write labels and scans in another tool's format. No file is replaced."""
+    """Write labels and scans in another tool's format. No person's file is replaced."""
     from fewbox.io.conversion import Conversion
     from fewbox.io.copying import bring_examples
     from fewbox.io.labels import label_format
@@ -49,7 +49,8 @@ def convert(
     if names_a_file(out):
         conversion.to_file(out, format)
         return print(out)
-    output, failures = Output(out, format or "fewbox", detections=False, sources=[source]), Failures()
+    output = Output(out, format or "fewbox", detections=False, sources=[source], accept=accept)
+    failures = Failures()
     with progress_bar() as progress:
         written = conversion.to_project(output, scans, failures.add, progress)
     if scans:

@@ -10,9 +10,7 @@ from fewbox.cli.progress_bar import progress_bar
 
 
 def demo(
-    out: Annotated[Path, Option(callback=folder_name, help="Folder for the scans and pictures.")] = Path(
-        "fewbox-demo"
-    ),
+    out: Annotated[Path, Option(callback=folder_name, help="For scans and pictures.")] = Path("fewbox-demo"),
 ) -> None:
     """Teach a new kind of object from three boxes, and find it in other simulated rooms."""
     from fewbox.demo import EXAMPLES, KIND, ROOMS, run_demo

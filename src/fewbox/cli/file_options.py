@@ -16,8 +16,8 @@ LabelFormat = Annotated[
     Option(
         "--format",
         "--to",
-        help="fewbox (the default), csv, labelcloud, labelcloud-rel, labelcloud-vertices, kitti, kitti-untransformed,"
-        " datumaro (CVAT), supervisely, sustech, openlabel, mmdet3d or mmdet3d-center.",
+        help="fewbox (the default), csv, labelcloud, labelcloud-rel, labelcloud-vertices, kitti,"
+        " kitti-untransformed, datumaro (CVAT), supervisely, sustech, openlabel, mmdet3d or mmdet3d-center.",
     ),
 ]
 

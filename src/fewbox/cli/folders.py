@@ -7,8 +7,8 @@ from fewbox.errors import FewboxError
 # A folder may well be called run.v2 or scans.old, so only the suffixes of known kinds of file count.
 _FILE_SUFFIXES = (
     "json jsonl geojson csv tsv txt md xml yaml yml toml xls xlsx ods parquet gpkg shp kml kmz dxf dwg ifc db"
-    " sqlite html htm pdf png jpg jpeg svg tif tiff gif mp4 zip tar gz ply pcd las laz e57 obj glb gltf stl off"
-    " fbx xyz xyzn xyzrgb pts asc npy npz bin bag mcap h5 pkl pt pth ckpt onnx safetensors"
+    " sqlite html htm pdf png jpg jpeg svg tif tiff gif mp4 zip tar gz ply pcd las laz e57 obj glb gltf"
+    " stl off fbx xyz xyzn xyzrgb pts asc npy npz bin bag mcap h5 pkl pt pth ckpt onnx safetensors"
 )
 
 

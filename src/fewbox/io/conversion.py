@@ -114,8 +114,10 @@ class Conversion:
     def _labels(self, *on_error: Callable[[FewboxError], None]) -> dict[str, Labels]:
         labelled = read_all_labels(self.listing, self.settings, *on_error)
         for scan in self.listing.scans:
-            if (one := labelled.get(scan.name)) and not one.reviewed and not len(one.boxes):
-                del labelled[scan.name]  # it may only hold the place of a scan that nobody has looked at
+            # In Datumaro and Supervisely, an empty entry may only hold the place of an unlabelled scan.
+            has_blanks = scan.shared is not None or scan.current_label_path.name.endswith(".pcd.json")
+            if has_blanks and (one := labelled.get(scan.name)) and not one.reviewed and not len(one.boxes):
+                del labelled[scan.name]
         return {name: _accepted(labels) for name, labels in labelled.items()} if self.accept else labelled
 
 

@@ -88,7 +88,7 @@ class Guard:
                 continue
             if not always_rules or is_same(rival.parent, self._out):
                 raise FewboxError(
-                    f"{rival}: holds the labels of {name}, which a second file could hide; choose another --out"
+                    f"{rival}: holds the labels of {name}, which a new file could hide; choose another --out"
                 )
 
 
@@ -102,7 +102,7 @@ def check_new_scan(path: Path, settings: FileSettings) -> None:
     """Two scans of one stem each go by their whole name, so the stem's label file would fit neither."""
     for scan in list_scans(path.parent, settings) if path.parent.is_dir() else []:
         has_the_name = name_key(scan.local_name or scan.name) == name_key(path.stem)
-        if has_the_name and is_same(scan.path.parent, path.parent) and scan.current_label_path.exists():
+        if has_the_name and scan.current_label_path.exists():
             raise FewboxError(
                 f"{path}: would share a name with {scan.path}, and so hide its labels; choose another --out"
             )

@@ -35,12 +35,16 @@ BLANK = Labels(Boxes.empty(), reviewed=False)
 class Output:
     """For each scan, call `check_free` or `guard.check`, and then `add`. Call `finish` last."""
 
-    def __init__(self, folder: Path, format: str, detections: bool, sources: Iterable[Path] = ()) -> None:
+    def __init__(
+        self, folder: Path, format: str, detections: bool, sources: Iterable[Path] = (), accept: bool = False
+    ) -> None:
+        """With `accept`, labels take the place of unreviewed detections."""
         if folder.exists() and not folder.is_dir():
             raise FewboxError(f"{folder}: is a file; --out names a folder")
         self.folder, self.format, self.detections = folder, label_format(format), detections
         self.scan_folder, self.label_folder = folder / self.format.scans, self.label_path("new").parent
         self.records, self.guard = Records(folder), Guard(self.label_folder, folder, sources)
+        self._accept = accept
         self._added: dict[str, Labels] = {}
         self._blank: dict[tuple[Path, int, int], bool] = {}
         self._check_labelcloud_folders()
@@ -73,7 +77,7 @@ class Output:
             self.records.check_replaceable(path, None if self.format.one_file else scan.path)
 
     def add(self, name: str, labels: Labels, scan: Path | None, copy: Path | None = None) -> None:
-        """`labels` are in the coordinates of `scan`. They are written in those of its `copy` in the project."""
+        """`labels` are in the coordinates of `scan`, and are written in those of its `copy` here."""
         if self.detections:
             labels = Labels(labels.boxes.plain(), reviewed=False)
         copy = copy or self.scan_there(name)
@@ -82,10 +86,8 @@ class Output:
         if not self._added:
             self._write_companions({name: labels})  # first, as they say how the labels are to be read
         if not self.format.one_file:
-            path, shown = (
-                self.label_path(name),
-                self.scan_path(name, known.suffix if (known := copy or scan) else ".ply"),
-            )
+            path, known = self.label_path(name), copy or scan
+            shown = self.scan_path(name, known.suffix if known else ".ply")
             text = render_labels(path, labels, self.format.name, shown.name)
             self._write(path, text, scan if self.detections else None, labels.reviewed)
             if self.format.name == "kitti" and not kitti.calibration_path(path).exists():
@@ -93,7 +95,7 @@ class Output:
         self._added[name] = labels
 
     def add_unlabelled(self, name: str) -> None:
-        """CVAT imports only the scans that are listed, and Supervisely no project in which one lacks a file."""
+        """CVAT imports only the listed scans, and Supervisely no project in which one lacks a file."""
         wanted = self.format.name in ("datumaro", "supervisely")
         if (
             wanted
@@ -110,20 +112,24 @@ class Output:
             self.label_folder.mkdir(parents=True, exist_ok=True)
         if self.format.one_file and self._added:
             path = self.label_path("")
-            keeps = path.exists() and (self.detections or self._is_blank(path))
+            keeps = path.exists() and (self.detections or self._gives_way(path))
             scans = (read_label_file(path) if keeps else {}) | self._added
             reviewed = any(labels.reviewed for labels in scans.values())
             self._write(path, json_text(datumaro.render(scans)), None, reviewed)
 
     def _write(self, path: Path, text: str, scan: Path | None, reviewed: bool) -> None:
-        if self._is_blank(path):
+        if self._gives_way(path):
             self.records.add(path, path.read_bytes(), None)
         elif path.exists() and not self.detections and not holds(path, text):
             raise in_the_way(path)
         if not reviewed:
-            self.records.write(path, text, scan)
-        elif not holds(path, text):
+            return self.records.write(path, text, scan)
+        if not holds(path, text):
             write_text(path, text)
+        self.records.forget(path)  # where a format has no scores, accepting changes no byte
+
+    def _gives_way(self, path: Path) -> bool:
+        return self._is_blank(path) or (self._accept and path.is_file() and is_unreviewed(path))
 
     def _is_blank(self, path: Path) -> bool:
         """Whether the file holds nothing but what `add_unlabelled` wrote."""

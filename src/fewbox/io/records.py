@@ -24,7 +24,7 @@ class _RecordFile:
 
     def __init__(self, path: Path) -> None:
         self._path, self._lock = path, threading.Lock()
-        self._scans: dict[tuple[str, str], str] = {}  # by a file's name and checksum
+        self._scans: dict[tuple[str, str], str | None] = {}  # by a file's name and checksum
         self._last_line, self._last_line_at = b"", 0
 
     def scan_of(self, key: tuple[str, str]) -> str | None:
@@ -38,8 +38,8 @@ class _RecordFile:
             lines = new.split(b"\n")
             for line in lines:
                 with suppress(ValueError, TypeError):
-                    name, checksum, scan = map(str, json.loads(line))
-                    self._scans[name, checksum] = scan
+                    name, checksum, scan = json.loads(line)
+                    self._scans[name, checksum] = None if scan is None else str(scan)
             self._last_line = lines[-1]
             self._last_line_at += len(new) - len(lines[-1])
             return self._scans.get(key)
@@ -76,7 +76,14 @@ class Records:
 
     def add(self, path: Path, content: bytes, scan: Path | None) -> None:
         """Notes that `path` is fewbox's to replace for as long as it holds `content`."""
-        key, source = self._key(path, content), self._relative(scan) if scan else ""
+        self._append(path, self._key(path, content), self._relative(scan) if scan else "")
+
+    def forget(self, path: Path) -> None:
+        """Notes that what `path` holds now is a person's."""
+        if self.scan_of(path) is not None:
+            self._append(path, self._key(path, path.read_bytes()), None)
+
+    def _append(self, path: Path, key: tuple[str, str], source: str | None) -> None:
         if self._file.scan_of(key) != source:
             with writing(path):
                 self.folder.mkdir(parents=True, exist_ok=True)

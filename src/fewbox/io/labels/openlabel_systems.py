@@ -45,8 +45,8 @@ class Systems:
             return named[0]
         if len(sensors) != 1:
             raise Refusal(
-                f"its cuboids lie in the coordinate system {named[0]!r}, and it does not say in which its scan"
-                " lies; name the scan in the uri of that system's stream"
+                f"its cuboids lie in the coordinate system {named[0]!r}, and it does not say in which its"
+                " scan lies; name the scan in the uri of that system's stream"
             )
         return sensors[0]
 

@@ -36,19 +36,19 @@ def write_labels(path: str | Path, labels: Labels, format: str = "fewbox") -> No
 
 
 def save_labels(path: Path, labels: Labels, format: str) -> None:
-    """`write_labels` for a file that a user has named. Detections are recorded, and replace only their like."""
+    """`write_labels` for a file that a user has named. Detections replace only unchanged detections."""
     stated = stated_format(path)
     if stated != format and any(
         str(stated).startswith(kind) and format.startswith(kind) for kind in ("kitti", "mmdet3d")
     ):
         raise FewboxError(f"{path}: would be read as {stated}, as its folder states; write that format")
     text = render_labels(path, labels, format, path.stem)
-    if labels.reviewed:
-        return write_text(path, text)
     records = Records(path.parent)
-    if (
-        path.is_file() and not path.stat().st_size and path.suffix.lower() != ".txt"
-    ):  # as `tempfile` makes them
+    if labels.reviewed:
+        write_text(path, text)
+        return records.forget(path)
+    # `tempfile` makes empty files. An empty .txt, though, labels a scan with no objects.
+    if path.is_file() and not path.stat().st_size and path.suffix.lower() != ".txt":
         records.add(path, b"", None)
     records.write(path, text, None)
 
