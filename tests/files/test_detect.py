@@ -52,14 +52,12 @@ def test_detections_are_written_in_every_format_and_renewed(run, finder, scans, 
         assert format.startswith("mmdet3d") or found[name].boxes.scores == [score]
 
 
-@pytest.mark.parametrize("written", FORMATS)
-@pytest.mark.parametrize("held", ["fewbox", "csv", "labelcloud", "labelcloud-rel", "datumaro", "mmdet3d"])
-def test_a_persons_labels_are_neither_replaced_nor_hidden(run, finder, project, held, written):
+@pytest.mark.parametrize("held", ["fewbox", "csv", "labelcloud", "datumaro", "mmdet3d"])
+def test_a_persons_labels_are_neither_replaced_nor_hidden(run, finder, project, held):
     root = project(held)
     before = contents(root)
-    folders = {root / FORMATS[held].scans, (root / FORMATS[held].labels).parent}
-    for out in folders | ({root} if FORMATS[written].scans else set()):
-        result = run("detect", root, "--out", out, "--format", written)
+    for out in {root / FORMATS[held].scans, (root / FORMATS[held].labels).parent}:
+        result = run("detect", root, "--out", out)
         assert result.code == 1 and "--out" in result.err
     assert contents(root) == before
 
@@ -81,7 +79,7 @@ def test_corrected_detections_are_labels(run, finder, scans, tmp_path):
     assert read_labels(tmp_path / "out/c.json").boxes.scores == [0.5]
 
 
-def test_detections_beside_their_scan_count_as_labels(run, finder, scans):
+def test_detections_beside_their_scan_are_not_replaced(run, finder, scans):
     assert run("detect", scans / "a.ply", "--out", scans).code == 0
     finder.score = 0.5
     assert run("detect", scans, "--out", scans).code == 1

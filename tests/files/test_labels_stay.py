@@ -1,6 +1,7 @@
 """Whatever a command writes, and wherever, a project keeps its scans and a person's labels."""
 
 import os
+import random
 import shutil
 from contextlib import suppress
 from dataclasses import replace
@@ -41,9 +42,10 @@ def files(folder):
     return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
+@pytest.mark.parametrize("cases", [3, pytest.param(None, marks=pytest.mark.slow, id="all")])
 @pytest.mark.parametrize("written", FORMATS)
 @pytest.mark.parametrize("held", FORMATS)
-def test_no_write_changes_the_labels(finder, project, tmp_path, room, bench, held, written):
+def test_no_write_changes_the_labels(finder, project, tmp_path, room, bench, held, written, cases):
     root, wrong = project(held), replace(bench.moved(1), scores=np.array([0.9]))
     scans, labels = root / FORMATS[held].scans, (root / FORMATS[held].labels).parent
     write_scan(scans / f"hall{FORMATS[held].suffixes[0]}", room)
@@ -64,7 +66,8 @@ def test_no_write_changes_the_labels(finder, project, tmp_path, room, bench, hel
     before, saved = yielded(root), files(root)
     assert before == {"hall": None, "room": (["bench"], [[1, 2, 0.4]])}
     shutil.copytree(root, tmp_path / "clean")
-    for name, out in product(commands, dict.fromkeys([root, scans, labels, root / "labels"])):
+    every = list(product(commands, dict.fromkeys([root, scans, labels, root / "labels"])))
+    for name, out in random.Random(held + written).sample(every, cases or len(every)):
         with suppress(FewboxError, SystemExit):
             commands[name](out)
         if (now := files(root)) == saved:
