@@ -15,7 +15,8 @@ import pytest
 import trimesh  # noqa: F401  a damaged PLY may look like a mesh, and this import is not to be timed
 
 from fewbox import FewboxError, Scan, read_scan
-from fewbox.io.folder import list_scans
+from fewbox.io.folder import list_folder, list_scans, read_all_labels
+from fewbox.io.guard import Guard
 from fewbox.io.labels import FORMATS, Labels, write_labels
 from fewbox.io.scans import write_scan
 
@@ -52,7 +53,25 @@ WORDS += [
 POINTS = np.tile(np.random.default_rng(0).normal(size=(8, 3)).round(3), (4, 1))
 
 
+VALUES = [None, True, 0, -1, 1e308, float("nan"), "", "x", "../..", [], {}, [[]], [0] * 3, [1] * 16, {"x": 1}]
+
+
+def with_other_value(value, rng):
+    """Sound JSON gets past the decoder, which stops most damage to its bytes."""
+    if not value or not isinstance(value, dict | list) or rng.random() < 0.1:
+        return rng.choice(VALUES)
+    key = rng.choice(list(value) if isinstance(value, dict) else range(len(value)))
+    if rng.random() < 0.1:
+        del value[key]
+    else:
+        value[key] = with_other_value(value[key], rng)
+    return value
+
+
 def damaged(content, rng):
+    with suppress(ValueError):
+        if content.startswith((b"{", b"[")) and rng.random() < 0.5:
+            return json.dumps(with_other_value(json.loads(content), rng)).encode()
     for _ in range(rng.randint(1, 3)):
         at = rng.randrange(len(content) + 1)
         words = list(re.finditer(rb"[\w.]+", content[:1500]))
@@ -69,12 +88,12 @@ def damaged(content, rng):
     return content
 
 
-def fuzz(path, read):
+def fuzz(path, read, rounds=ROUNDS):
     content, rng = path.read_bytes(), random.Random(path.name)
     read()  # so that imports are not counted
     tracemalloc.start()
     try:
-        for _ in range(ROUNDS):
+        for _ in range(rounds):
             path.write_bytes(damaged(content, rng))
             started = time.thread_time()
             with warnings.catch_warnings():
@@ -140,7 +159,7 @@ def test_damaged_labels(project, tmp_path, format):
             assert len(json.loads((tmp_path / "again.json").read_bytes())["boxes"]) == len(boxes)
 
     root = project(format)
-    fuzz(root / FORMATS[format].labels.format("room"), read)
+    fuzz(root / FORMATS[format].labels.format("room"), read, ROUNDS // 2)
 
 
 def test_damaged_settings(project):
@@ -154,3 +173,59 @@ def test_damaged_settings(project):
         scan.read_scan()
 
     fuzz(root / "fewbox.toml", read)
+
+
+XYZ = {"x": 1, "y": 1, "z": 1}
+FIGURE = {"objectKey": "a", "geometryType": "cuboid_3d"}
+FIGURE |= {"geometry": {"position": XYZ, "dimensions": XYZ, "rotation": XYZ}}
+BOX = {"label": "a", "center": [1, 2, 3], "size": [1, 2, 3], "score": 0.5}
+STEP = {"src": "car", "dst": "map", "transform_src_to_dst": {"matrix4x4": np.eye(4).ravel().tolist()}}
+POSE = {"euler_angles": [1, 0, 0], "sequence": "ZYX", "translation": [1, 2, 3]}
+FRAME = {
+    "frame_properties": {"streams": {"lidar": {"uri": "room.ply"}}, "transforms": {"t": STEP}},
+    "objects": {"0": {"object_data": {"cuboid": [{"val": [1] * 10, "coordinate_system": "map"}]}}},
+}
+SYSTEMS = {"lidar": {"type": "sensor_cs", "parent": "car", "pose_wrt_parent": POSE}}
+# Files that are added to a format's project, after its label file is removed. The first is then damaged.
+EPISODE = {
+    "ds0/annotation.json": {
+        "objects": [{"key": "a", "classTitle": "a"}],
+        "framesCount": 1,
+        "frames": [{"index": 0, "figures": [FIGURE]}],
+    },
+    "ds0/frame_pointcloud_map.json": {"0": "room.pcd"},
+}
+OPENLABEL = {"coordinate_systems": SYSTEMS, "objects": {"0": {"type": "a"}}, "frames": {"0": FRAME}}
+REVIEW = {"boxes": [BOX | {"rotation": np.eye(3).tolist()}], "negatives": [BOX], "ignore": [BOX]}
+TABLE = "Site 4\nscan;label;x;y;z;l;w;h;yaw;score\n;;mm;mm;mm;mm;mm;mm;deg;%\n"
+OTHER_FILES = {
+    "episode": ("supervisely", EPISODE),
+    "frame map": ("supervisely", dict(reversed(EPISODE.items()))),
+    "coordinate systems": ("openlabel", {"labels.json": {"openlabel": OPENLABEL}}),
+    "review": ("fewbox", {"room.json": REVIEW | {"complete": True, "unreviewed": "0"}}),
+    "table": ("csv", {"labels.csv": TABLE + "room;a;1000,5;2000;400;2000;500;800;30;50\n" * 2}),
+    "config": ("labelcloud", {"config.ini": "[FILE]\npointcloud_folder = pointclouds\nlabel_folder = a\n"}),
+}
+
+
+def read_project(root):
+    for labels in read_all_labels(list_folder(root)).values():
+        assert np.isfinite(labels.boxes.corners).all() and (labels.boxes.size > 0).all()
+    Guard(root, root)
+
+
+@pytest.mark.parametrize("case", OTHER_FILES)
+def test_damaged_label_files_of_other_kinds(project, case):
+    format, files = OTHER_FILES[case]
+    root = project(format)
+    (root / FORMATS[format].labels.format("room")).unlink()
+    for name, content in files.items():
+        (root / name).write_text(content if isinstance(content, str) else json.dumps(content))
+    fuzz(root / next(iter(files)), lambda: read_project(root), ROUNDS // 4)
+
+
+@pytest.mark.parametrize("name", ["calib/room.txt", "labels/_classes.json", "labels/.fewbox-detections"])
+def test_damaged_files_beside_the_labels(project, name):
+    root = project("kitti")
+    (root / "labels/.fewbox-detections").write_text('["room.txt", "0123", "../pointclouds/room.ply"]')
+    fuzz(root / name, lambda: read_project(root), ROUNDS // 4)

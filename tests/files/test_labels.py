@@ -141,6 +141,21 @@ def test_json_as_people_save_it(tmp_path, bench, same_solids, content):
     same_solids(read(tmp_path, content).boxes, bench)
 
 
+@pytest.mark.parametrize("format", FORMATS)
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-be", "cp1252"])
+def test_a_project_as_windows_saves_it(project, bench, format, encoding):
+    root = project(format)
+    for path in (path for path in root.rglob("*") if path.suffix in (".json", ".txt", ".csv", ".toml")):
+        text = "\ufeff" * (encoding == "utf-16-be") + path.read_text().replace("bench", "sofá") + "\n"
+        path.write_bytes(text.replace("\n", "\r\n").encode(encoding))
+    if encoding == "cp1252":
+        with pytest.raises(FewboxError, match="save it as UTF-8"):
+            list_scans(root)[0].read_labels()
+    else:
+        boxes = list_scans(root)[0].read_labels().boxes
+        assert list(boxes.labels) == ["sofá"] and boxes.rows == pytest.approx(bench.rows, abs=1e-5)
+
+
 def test_yaw_is_optional_and_a_review_is_kept(tmp_path, bench):
     assert read(tmp_path, {"boxes": [{key: BOX[key] for key in ("label", "center", "size")}]}).boxes.yaw == 0
     write_labels(tmp_path / "room.json", Labels(Boxes.empty(), False, bench))
@@ -174,6 +189,10 @@ def test_a_bad_box_is_named(tmp_path, change, cause):
         (HEADINGS + ROW).replace(",", "\t").encode("utf-16"),
         'Yaw (°),Class,Center X,Center Y,Center Z,dx,dy,dz,Note\n30,bench,1,2,0.4,2,0.5,0.8,"a,\nb"\n',
         HEADINGS + ",m,m,m,m,m,m,degrees\n" + ROW.replace("0.5235988", "30"),
+        HEADINGS + "-,[m],[m],[m],in metres,(m),m,rad\n" + ROW,
+        "sep=;\r" + (HEADINGS + ROW).replace(",", ";").replace("\n", "\r"),
+        HEADINGS + '"bench","1","2","0,4","2","0,5","0,8","0,5235988"\n',
+        HEADINGS + "bench,1.00E+00,2.00E+00,4.00E-01,2.00E+00,5.00E-01,8.00E-01,5.235988E-01\n",
         HEADINGS + ROW + ROW.replace("bench", "Total"),
         *(HEADINGS.replace("yaw", name) + ROW for name in ("theta", "yaw_angle")),
         *(
@@ -196,6 +215,12 @@ def test_csv_as_spreadsheets_save_it(tmp_path, bench, same_solids, content):
         (HEADINGS.replace("x", "x (m)").replace("width", "width (cm)") + ROW, "different units"),
         (HEADINGS.replace("length", "length (cm)") + ROW, "different units"),
         (HEADINGS.replace("yaw", "orientation") + ROW, "how 'orientation' turns"),
+        (HEADINGS.replace("yaw", "yaw (gon)") + ROW, "in 'gon'"),
+        (HEADINGS + ROW.replace(",2,", ",5.41E+06,", 1), "lost its last digits"),
+        *(
+            (HEADINGS + ROW.replace("0.8", cell), "line 2")
+            for cell in ("01-Aug", "1/8/2027", "#VALUE!", "###")
+        ),
         ((HEADINGS + ROW.replace("bench", "sofá")).encode("cp1252"), "save it as UTF-8"),
     ],
 )

@@ -153,7 +153,8 @@ def openlabel(system, pose):
 POSES = [
     {"matrix4x4": [0, -1, 0, 10, 1, 0, 0, 0, 0, 0, 1, 2, 0, 0, 0, 1]},
     {"quaternion": [0, 0, 0.5**0.5, 0.5**0.5], "translation": [10, 0, 2]},
-    {"euler_angles": [0, 0, np.pi / 2], "translation": [10, 0, 2]},
+    {"euler_angles": [np.pi / 2, 0, 0], "translation": [10, 0, 2]},
+    {"euler_angles": [0, 0, np.pi / 2], "sequence": "XYZ", "translation": [10, 0, 2]},
 ]
 
 
