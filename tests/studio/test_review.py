@@ -7,7 +7,7 @@ import pytest
 
 from fewbox import Detector, FewboxError
 from fewbox.geometry.boxes import Boxes
-from fewbox.io.labels import Labels, read_labels
+from fewbox.io.labels import Labels, read_labels, write_labels
 from fewbox.lesson import Lesson
 from fewbox.nn.network import Network
 from fewbox.nn.settings import NetworkSettings
@@ -50,6 +50,14 @@ def test_a_detection_that_is_passed_over_comes_round_again(reviewing):
         reviewing.selected = reviewing.next_case()[1]
         seen.append(reviewing.selected.box.center[0, 0])
     assert seen == [1, 2, 0, 1]
+
+
+def test_saved_detections_are_reviewed_one_by_one(folder, new_editor):
+    write_labels(folder / "a.json", Labels(row_of(["cup"] * 3, [0.9] * 3), reviewed=False))
+    editor = new_editor()
+    editor.selected = next(mark for mark in editor.marks() if mark.kind == "detection")
+    assert editor.judge("label")
+    assert len(read_labels(folder / "a.json").boxes) == 1 and len(editor.waiting(editor.scan.file)) == 2
 
 
 def test_accepting_makes_a_label_and_rejecting_a_negative(reviewing, folder):

@@ -45,7 +45,8 @@ class Conversion:
         scans = {scan.name: scan for scan in self.listing.scans}
         if with_scans and not all(is_same(scan.path.parent, output.scan_folder) for scan in scans.values()):
             check_folder_of_scans(output.scan_folder, output.folder, self.source, self.settings)
-        labelled, written = self._labels(on_error), {}
+        labelled = self._labels(on_error)
+        written: dict[str, Labels] = {}
         files = {stray_name(path): path for path in reversed(self.listing.strays)}
         files |= {name: scan.current_label_path for name, scan in scans.items()}
         names = list(scans | labelled)

@@ -31,7 +31,7 @@ class Systems:
 
     def _of_scan(self, named: list[str], stream: str | None) -> str:
         known = {*self._systems, *(name for step in self._steps for name in step)}
-        if stream in known:
+        if stream is not None and stream in known:
             return stream
         if len(known | set(named)) == 1:
             return named[0]
