@@ -47,6 +47,14 @@ def test_they_become_labels_when_accepted(run, finder, scans, tmp_path, bench, s
     assert run("detect", root, "--out", root, *to).code == 1
 
 
+def test_accepting_in_place_leaves_a_persons_files(run, finder, project, room):
+    root = project("csv")
+    write_scan(root / "hall.ply", room)
+    run("detect", root / "hall.ply", "--out", root)
+    assert run("convert", root, "--out", root, "--accept").code == 0
+    assert all(scan.read_labels() for scan in list_scans(root)) and not (root / "room.json").exists()
+
+
 def test_learning_names_what_it_leaves_out(run, finder, scans, caplog):
     run("detect", scans, "--out", scans)
     (scan,) = list_scans_to_learn_from(scans)

@@ -50,6 +50,8 @@ class Conversion:
         files = {stray_name(path): path for path in reversed(self.listing.strays)}
         files |= {name: scan.current_label_path for name, scan in scans.items()}
         names = list(scans | labelled)
+        if self.accept and is_same(self.source, output.folder):  # a person's files need no rewriting
+            names = [name for name, labels in labelled.items() if not labels.reviewed]
         for done, name in enumerate(names):
             progress("Converting", done, len(names))
             try:
@@ -73,7 +75,7 @@ class Conversion:
     ) -> None:
         if labels:
             output.guard.check(output.label_path(name), name, file, lossless=output.format.name == "fewbox")
-            labels = _for_format(labels, output.format.name, scan, self.up)
+            labels = self._as_written(labels, output.format.name, scan)
         is_new = not output.scan_there(name)
         # The scan goes first, as it may turn out that another one has its name there.
         copy = bring_scan(scan, output) if scan and with_scan else None
@@ -109,7 +111,7 @@ class Conversion:
             )
         source = scan.current_label_path if scan else next(iter(self.listing.strays), None)
         check_new_labels(out, source, lossless=format == "fewbox")
-        save_labels(out, _for_format(labelled[0], format, scan, self.up), format)
+        save_labels(out, self._as_written(labelled[0], format, scan), format)
         _note_losses(labelled, format)
 
     def _labels(self, *on_error: Callable[[FewboxError], None]) -> dict[str, Labels]:
@@ -119,11 +121,12 @@ class Conversion:
             has_blanks = scan.shared is not None or scan.current_label_path.name.endswith(".pcd.json")
             if has_blanks and (one := labelled.get(scan.name)) and not one.reviewed and not len(one.boxes):
                 del labelled[scan.name]
-        return {name: _accepted(labels) for name, labels in labelled.items()} if self.accept else labelled
+        return labelled
 
-
-def _accepted(labels: Labels) -> Labels:
-    return labels if labels.reviewed else Labels(replace(labels.boxes, scores=None))
+    def _as_written(self, labels: Labels, format: str, scan: ScanFile | None) -> Labels:
+        if self.accept and not labels.reviewed:
+            labels = Labels(replace(labels.boxes, scores=None))
+        return _for_format(labels, format, scan, self.up)
 
 
 def _for_format(labels: Labels, format: str, scan: ScanFile | None, up: str) -> Labels:
