@@ -1,11 +1,10 @@
 """What `Detector.detect` returns."""
 
 from dataclasses import dataclass, field
-from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from fewbox.errors import FewboxError
+from fewbox.arguments import checked
 from fewbox.geometry.boxes import Boxes
 from fewbox.geometry.scan import Scan
 from fewbox.io.guard import check_new_labels
@@ -20,10 +19,9 @@ class Detections(Boxes):
 
     scan: Scan = field(kw_only=True)
 
+    @checked
     def save(self, path: str | Path, format: str | None = None) -> None:
         """Replaces only what fewbox saved and nobody changed. The format is its own, or CSV for a .csv."""
-        if not isinstance(path, str | PathLike):
-            raise FewboxError(f"detections are saved to a path, not to {type(path).__name__}")
         path = Path(path)
         format = format_of_file(path, format).name
         check_new_labels(path)

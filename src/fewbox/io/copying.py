@@ -45,7 +45,7 @@ def bring_scan(scan: ScanFile, output: Output) -> Path:
     read = scan.read_scan()
     read = replace(read, points=read.points + offset) if offset.any() else read
     # Metres, centimetres and millimetres show in a scan's size. Feet and inches do not.
-    units = stated.units or (read.units if read.units in ("ft", "in") else None)
+    units = stated.units or (None if read.units in ("m", "cm", "mm") else read.units)
     _state_frame(target, settings_file, stated.up, units)
     if target.exists():
         points = read_scan(target, columns=BIN_COLUMNS).points

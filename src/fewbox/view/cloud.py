@@ -7,6 +7,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from fewbox.geometry.boxes import Boxes
+from fewbox.geometry.failed_returns import without_failed_returns
 from fewbox.geometry.frame import Frame
 from fewbox.geometry.sampling import sample, thin
 from fewbox.geometry.scan import Scan
@@ -62,6 +63,7 @@ def make_cloud(
     scan: Scan, frame: Frame, most_points: int, keep: Boxes | None = None, ceiling: bool = False
 ) -> Cloud:
     """`keep` holds boxes of the model's frame whose points stay even where the ceiling goes."""
+    scan = without_failed_returns(scan)
     chosen = sample(np.arange(len(scan.points)), 4 * most_points)
     points = frame.points_to_model(scan.points[chosen])
     if not ceiling:
