@@ -30,10 +30,10 @@ def no_waiting_for_the_disk(monkeypatch):
 
 
 def yielded(folder):
-    """The class and centre of each scan's labels."""
+    """The classes and boxes of each scan's labels."""
     labels = {scan.name: scan.read_labels() for scan in list_scans(folder)}
     return {
-        name: one and (list(one.boxes.labels), one.boxes.center.round(4).tolist())
+        name: one and (list(one.boxes.labels), one.boxes.rows.round(4).tolist())
         for name, one in labels.items()
     }
 
@@ -64,7 +64,7 @@ def test_no_write_changes_the_labels(finder, project, tmp_path, room, bench, hel
         "save": lambda out: Detections(**vars(wrong), scan=room).save(out / file, written),
     }
     before, saved = yielded(root), files(root)
-    assert before == {"hall": None, "room": (["bench"], [[1, 2, 0.4]])}
+    assert before == {"hall": None, "room": (["bench"], bench.rows.round(4).tolist())}
     shutil.copytree(root, tmp_path / "clean")
     every = list(product(commands, dict.fromkeys([root, scans, labels, root / "labels"])))
     for name, out in random.Random(held + written).sample(every, cases or len(every)):
@@ -73,7 +73,8 @@ def test_no_write_changes_the_labels(finder, project, tmp_path, room, bench, hel
         if (now := files(root)) == saved:
             continue
         case = f"{name} into {out.relative_to(tmp_path)}"
-        assert all(now[path] == content for path, content in saved.items()), case
+        changed = {path.name for path, content in saved.items() if now[path] != content}
+        assert changed <= {"meta.json", "_classes.json"}, case  # lists of classes may grow
         for folder in dict.fromkeys([root, scans]):
             assert yielded(folder) == before, f"{case}, read from {folder.name}"
         shutil.rmtree(root)

@@ -63,7 +63,8 @@ def places_in(root: Path) -> list[Part]:
     """Every part that a project at `root` may have, whether its folders are there or not."""
     splits = [Part(root / split / "velodyne", (root / split / "label_2",), root) for split in _KITTI_SPLITS]
     datasets = _datasets(root) if (root / META_FILE).is_file() else []
-    return [*_pairs(root), *splits, *(part for dataset in datasets for part in _pairs(dataset))]
+    inner = (part for at in datasets for part in _pairs(at) if part.folder == at / _SUPERVISELY[0])
+    return [*_pairs(root), *splits, *inner]
 
 
 def places_above(folder: Path) -> list[Part]:

@@ -9,7 +9,7 @@ from fewbox.errors import FewboxError
 from fewbox.geometry.boxes import Boxes
 from fewbox.io.folder import ScanFile
 from fewbox.io.guard import Guard
-from fewbox.io.kinds import files_in, name_key, scans_in
+from fewbox.io.kinds import files_in, label_files_in, name_key, scans_in, subfolders
 from fewbox.io.labels import (
     FORMATS,
     Labels,
@@ -158,12 +158,21 @@ class Output:
         stated = stated_format(example)
         if stated is None and example.parent.is_dir() and files_in(example.parent, (example.suffix,)):
             raise FewboxError(f"{example.parent}: holds labels of an unstated format; choose another --out")
-        if stated is None and name.startswith("mmdet3d") and (self.folder / SETTINGS_FILE).exists():
-            raise FewboxError(f'{self.folder / SETTINGS_FILE}: needs the line label_format = "{name}"')
+        if stated is None and name.startswith("mmdet3d") and self.folder.is_dir():
+            self._check_new_settings()
         for other in filter(None, (stated, labelcloud.project_encoding(example.parent))):
             if other != name:
                 remedy = f"use --format {other} or" if other in FORMATS else "choose"
                 raise FewboxError(f"{example.parent}: holds {other} labels; {remedy} another --out")
+
+    def _check_new_settings(self) -> None:
+        """A fewbox.toml that states the format speaks for its folder, and for those just below."""
+        if (path := self.folder / SETTINGS_FILE).exists():
+            raise FewboxError(f'{path}: needs the line label_format = "{self.format.name}"')
+        for folder in (self.folder, *subfolders(self.folder)):
+            is_text = (file.suffix.lower() == ".txt" for file in label_files_in(folder))
+            if labelcloud.project_encoding(folder) or any(is_text):
+                raise FewboxError(f"{folder}: its labels would be read in another way; choose another --out")
 
     def _write_companions(self, scans: dict[str, Labels]) -> None:
         """The files that describe the project. What they hold already is kept."""

@@ -23,7 +23,9 @@ def in_units_of(read_scan: Callable[[], Scan], labels: Labels, path: Path) -> La
     scan = read_scan()
     factors = {unit: METRES_PER_UNIT[labels.units] / metres for unit, metres in METRES_PER_UNIT.items()}
     stated = scan.units if scan.given_units == "auto" else scan.given_units
-    if stated not in factors:
+    if stated and stated not in factors:
+        raise FewboxError(f"{path}: its scan is in {stated}; give the boxes in those units, and name none")
+    if not stated:
         points = scan.points[:: len(scan.points) // _MOST_POINTS + 1]
         shares = {unit: _share_on(points, labels.boxes.scaled(factors[unit])) for unit in (labels.units, "m")}
         stated = max(shares, key=shares.__getitem__)
