@@ -14,7 +14,7 @@ from fewbox.geometry.failed_returns import without_failed_returns
 from fewbox.geometry.frame import Frame, find_frame, metres_along_axes
 from fewbox.geometry.sampling import sample, within
 from fewbox.geometry.scan import Scan
-from fewbox.io.folder import Listing, ScanFile, read_all_labels
+from fewbox.io.folder import UNREVIEWED, Listing, ScanFile, read_all_labels
 from fewbox.io.labels import label_key
 from fewbox.io.settings import UNSTATED, FileSettings
 from fewbox.progress import Progress, silent
@@ -85,6 +85,8 @@ def check(
         except FewboxError as error:
             findings.add_error(error)
     progress("Checking", len(listing.scans), len(listing.scans))
+    unreviewed = (name for name, labels in labelled.items() if not labels.reviewed and len(labels.boxes))
+    findings.problems += [Problem(f"{name}: {UNREVIEWED}", fatal=False) for name in unreviewed]
     findings.problems += [*_stray_problems(listing), *_class_problems(findings)]
     return findings
 

@@ -15,7 +15,7 @@ from safetensors.torch import save
 from torch import Tensor, random
 from torch.nn.functional import pad
 
-from fewbox.atomic import atomic_write, check_writable
+from fewbox.atomic import atomic_write, check_suffix, check_writable
 from fewbox.appearance import Appearance
 from fewbox.rejections import Rejection
 from fewbox.class_shape import ClassShape
@@ -40,6 +40,7 @@ def check_model_path(path: Path) -> None:
             if (file.metadata() or {}).get("format") == "fewbox":
                 return
         raise FewboxError(f"{path}: exists and is not a fewbox model; choose a name such as mine.safetensors")
+    check_suffix(path, "a model", ".safetensors")
 
 
 def save_model(path: str | Path, lessons: Sequence[Lesson]) -> None:

@@ -6,11 +6,13 @@ from typing import Any
 import numpy as np
 
 from fewbox.geometry.boxes import Boxes
+from fewbox.io.labels import unreviewed
 from fewbox.io.labels.model import Labels, checked_boxes, numbers, score_entry
 from fewbox.io.labels.rotations import checked_rotations, from_axes, from_corners, wrapped
 from fewbox.io.reading import Refusal
 
 BOX_KEYS = frozenset(["label", "center", "size", "yaw", "rotation", "score", "corners"])
+OTHER_LISTS = ("negatives", "ignore", "detections")  # of boxes, named alike in the file and in `Labels`
 _TRUTHS = {"true": True, "false": False, "1": True, "0": False, "none": None}
 
 
@@ -23,23 +25,40 @@ def plain_keys(entry: Any) -> dict[str, Any]:
 
 def parse(document: Any) -> Labels:
     document = plain_keys(document)
-    return with_review(_boxes(document["boxes"]), document)
+    return with_review(_boxes(document["boxes"]), document, "boxes")
 
 
-def with_review(boxes: Boxes, document: dict[str, Any]) -> Labels:
-    """`boxes` with the document's "complete" and "negatives"."""
+def as_labels(given: Any) -> Labels:
+    """From `Boxes`, a list of dicts as in the file, or the whole file's dict."""
+    if isinstance(given, Labels | Boxes):
+        return Labels(given.plain()) if isinstance(given, Boxes) else given
+    return parse(given if isinstance(given, dict) else {"boxes": list(given)})
+
+
+def with_review(boxes: Boxes, document: dict[str, Any], boxes_key: str) -> Labels:
+    """`boxes` with what the document says beside them."""
     complete = str(document.get("complete")).strip().lower()
     if complete not in _TRUTHS:
         raise Refusal(f'"complete" must be true or false, not {complete[:40]!r}')
-    return Labels(boxes, _TRUTHS[complete], _boxes(document.get("negatives") or []))
+    lists: dict[str, Any] = {}
+    for key in OTHER_LISTS:
+        try:
+            lists[key] = _boxes(document.get(key) or [], key if key == "ignore" else None)
+        except Refusal as refusal:
+            raise Refusal(f'"{key}": {refusal}') from None
+    judged = _TRUTHS[complete] is not None or any(map(len, lists.values()))
+    reviewed = judged or unreviewed.is_reviewed(document, document[boxes_key])
+    return Labels(boxes, _TRUTHS[complete], reviewed=reviewed, **lists)
 
 
-def _boxes(entries: Any) -> Boxes:
+def _boxes(entries: Any, default_label: str | None = None) -> Boxes:
     if not isinstance(entries, list):
-        raise Refusal('"boxes" and "negatives" must be lists')
+        raise Refusal(f"expected a list of boxes, not {str(entries)[:40]}")
     if not entries:
         return Boxes.empty()
     entries = [e if type(e) is dict and e.keys() <= BOX_KEYS else plain_keys(e) for e in entries]
+    if default_label:
+        entries = [{"label": default_label} | e for e in entries]
     entries = [_from_corners(e) if "corners" in e and "center" not in e else e for e in entries]
     center = numbers([e.get("center") for e in entries], (3,), '"center"')
     size = numbers([e.get("size") for e in entries], (3,), '"size"')
@@ -71,12 +90,15 @@ def _from_corners(entry: dict[str, Any]) -> dict[str, Any]:
 
 
 def render(labels: Labels) -> dict[str, Any]:
-    return {"boxes": _entries(labels.boxes)} | review(labels)
+    entries = _entries(labels.boxes)
+    return {"boxes": entries} | review(labels, entries)
 
 
-def review(labels: Labels) -> dict[str, Any]:
-    stated = {} if labels.complete is None else {"complete": bool(labels.complete)}
-    return stated | ({"negatives": _entries(labels.negatives)} if len(labels.negatives) else {})
+def review(labels: Labels, entries: list[dict[str, Any]]) -> dict[str, Any]:
+    """What goes beside the `entries` of the boxes."""
+    stated: dict[str, Any] = {} if labels.complete is None else {"complete": bool(labels.complete)}
+    stated |= unreviewed.mark(entries, labels.reviewed)
+    return stated | {key: _entries(boxes) for key in OTHER_LISTS if len(boxes := getattr(labels, key))}
 
 
 def _entries(boxes: Boxes) -> list[dict[str, Any]]:
