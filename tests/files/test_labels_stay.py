@@ -42,7 +42,7 @@ def files(folder):
     return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
-@pytest.mark.parametrize("cases", [3, pytest.param(None, marks=pytest.mark.slow, id="all")])
+@pytest.mark.parametrize("cases", [2, pytest.param(None, marks=pytest.mark.slow, id="all")])
 @pytest.mark.parametrize("written", FORMATS)
 @pytest.mark.parametrize("held", FORMATS)
 def test_no_write_changes_the_labels(finder, project, tmp_path, room, bench, held, written, cases):
