@@ -7,10 +7,12 @@ import numpy as np
 from fewbox.geometry.boxes import snap_to_axes
 from fewbox.nn.guesses import Objects
 
-ELONGATED = 0.5  # the log of length over width
-END_ON = 0.5
-HIDDEN_VARIANCE = 1.0
+# The network's expected errors include its gross ones. Their squares count for these shares in the
+# weighing of a size, and in excusing an odd one.
+WEIGHED_ERROR, EXCUSED_ERROR = 0.5, 0.2
 ODD_SIZE_SPREADS = 3.0  # a size this many standard deviations from the examples' keeps 60% of its score
+ELONGATED = 4.0  # standard deviations by which a class's length exceeds its width
+HIDDEN_ERROR = 2.0  # in the log of a side that cannot be seen
 
 
 class ClassShape(NamedTuple):
@@ -35,19 +37,16 @@ def apply_shape(shape: ClassShape, objects: Objects) -> tuple[np.ndarray, np.nda
     The network's estimate of each side and the examples' mean are weighed by their variances.
     """
     boxes = objects.boxes.astype(np.float64)
-    variance = 2 * objects.errors**2  # of a Laplace error
+    errors, spread = objects.errors.astype(np.float64), np.array(shape.spread)
     # Of a long thing seen from its end, the network's length is the width, and the true length is hidden.
     length, width, _ = shape.size
-    end_on = (length - width > ELONGATED) & (
-        np.log(boxes[:, 3]) + shape.bias[0] < END_ON * length + (1 - END_ON) * width
-    )
+    end_on = (length - width > ELONGATED * spread[:2].max()) & (np.log(boxes[:, 3]) < (length + width) / 2)
     boxes[end_on] = turned_to(boxes[end_on], boxes[end_on, 6] + np.pi / 2)
-    variance[end_on, 0], variance[end_on, 1] = HIDDEN_VARIANCE, variance[end_on, 0]
+    errors[end_on, 0], errors[end_on, 1] = HIDDEN_ERROR, errors[end_on, 0]
     estimate = np.log(boxes[:, 3:6]) + shape.bias
-    total = variance + np.square(shape.spread)
-    surprise = shape.size - estimate
-    sizes = np.exp(estimate + surprise * variance / total)
-    oddness = (surprise**2 / total).sum(1) / ODD_SIZE_SPREADS**2
+    surprise, variance = shape.size - estimate, WEIGHED_ERROR * errors**2
+    sizes = np.exp(estimate + surprise * variance / (variance + spread**2))
+    oddness = (surprise**2 / (spread**2 + EXCUSED_ERROR * errors**2)).sum(1) / ODD_SIZE_SPREADS**2
     boxes = _resized(boxes, sizes, objects.seen)
     if shape.front is not None:
         boxes = turned_to(
@@ -62,7 +61,7 @@ def _resized(boxes: np.ndarray, sizes: np.ndarray, seen: np.ndarray) -> np.ndarr
     axes = np.stack([np.column_stack([cos, sin]), np.column_stack([-sin, cos])], 1)  # (n, 2, 2) rows
     hidden = (axes @ (boxes[:, :2] - seen[:, :2])[..., None])[..., 0]
     growth = (sizes - boxes[:, 3:6]) / 2
-    shift = growth[:, :2] * (hidden / (0.2 * boxes[:, 3:5])).clip(-1, 1)
+    shift = growth[:, :2] * (hidden / (0.1 * boxes[:, 3:5])).clip(-1, 1)
     centres = boxes[:, :3] + np.column_stack([(shift[:, None] @ axes)[:, 0], growth[:, 2]])
     return np.column_stack([centres, sizes, boxes[:, 6]])
 

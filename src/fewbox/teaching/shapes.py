@@ -8,11 +8,11 @@ from fewbox.teaching.looks import Looks
 from fewbox.teaching.plan import Topic
 
 # Before any example, the logs of a class's sides are taken to vary this much, on this many examples' word.
-USUAL_SPREAD, USUAL_SPREAD_WEIGHT = 0.2, 1.0
-USUAL_BIAS = 0.08  # how far people's boxes are from the network's: some leave a margin, some none
+USUAL_SPREAD, USUAL_SPREAD_WEIGHT = 0.17, 1.0
+USUAL_BIAS = 0.04  # how far people's boxes are from the network's: some leave a margin, some none
 USUAL_ERROR = 0.1  # of the network on one example
 FEWEST_TO_RESHAPE = 3  # examples of a class that the model already has
-COMPACT = 0.3  # the log of length over width
+COMPACT = 0.5  # the log of length over width
 SURE_FRONT = 0.25  # the least mean logit, toward one side of the labels, that counts as a front
 AS_LABELLED = 1.0  # logits in favour of the labels' front being the network's
 
