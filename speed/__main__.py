@@ -8,7 +8,7 @@ import sys
 
 from speed.inputs import make_parser
 
-SECTIONS = "kernels", "detection", "startup", "scoring", "training", "commands"
+SECTIONS = "kernels", "detection", "lidar", "startup", "scoring", "training", "commands"
 
 
 def main() -> None:

@@ -1,6 +1,8 @@
-"""The whole job on simulated rooms: label three boxes of a kind that the model never saw, find the rest."""
+"""The whole job on simulated scans: label three boxes of a kind that the model never saw, find the rest."""
 
+from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 from fewbox import metrics
 from fewbox.atomic import write_text
@@ -11,41 +13,55 @@ from fewbox.geometry.scene import Scene
 from fewbox.io.labels import Labels, write_labels
 from fewbox.io.scans import read_scan, write_ply
 from fewbox.progress import Progress
-from fewbox.simulate import HELD_OUT_KINDS, SimulationSettings, simulate_scene
+from fewbox.simulate import SimulationSettings, simulate_scene
 from fewbox.thresholds import AP_MIN_SCORE, DEFAULT_MIN_SCORE
 from fewbox.view.picture import save_picture
 
-KIND = HELD_OUT_KINDS[0]
-EXAMPLES, ROOMS, PICTURES = 3, 20, 4
+EXAMPLES, PICTURES = 3, 4
 MARK = "made-by-fewbox-demo.txt"
 
 
-def run_demo(out: Path, progress: Progress) -> metrics.Scores:
-    """Writes the scans, the taught model, its detections and pictures into `out`."""
+class Place(NamedTuple):
+    name: str
+    kind: str
+    scans: int
+    settings: SimulationSettings
+
+
+PLACES = (
+    Place("room", "piano", 20, SimulationSettings(points=40_000, setting="room")),
+    Place("street", "tractor", 10, SimulationSettings(setting="street", sensor="spinning", beam_step=0.4)),
+)
+
+
+def run_demo(out: Path, progress: Progress) -> list[metrics.Scores]:
+    """Writes the scans, the taught model, its detections and pictures into `out`. Scores each of PLACES."""
     _claim(out)
-    for number in range(EXAMPLES):
-        room = _room(number, "train")
-        _save(out / "labelled" / f"example{number}.ply", room)
-        write_labels(
-            out / "labelled" / f"example{number}.json", Labels(room.boxes[room.boxes.labels == KIND][:1])
-        )
+    for place in PLACES:
+        for number in range(EXAMPLES):
+            scene, path = _scene(place, number, "train"), out / "labelled" / f"{place.name}{number}.ply"
+            _save(path, scene)
+            write_labels(path.with_suffix(".json"), Labels(scene.boxes[scene.boxes.labels == place.kind][:1]))
     detector = Detector.load().teach(out / "labelled", progress=progress)
     detector.save(out / "taught.safetensors")
+    return [_find_the_rest(detector, place, out, progress) for place in PLACES]
 
+
+def _find_the_rest(detector: Detector, place: Place, out: Path, progress: Progress) -> metrics.Scores:
     truth, found = [], []
-    for number in range(ROOMS):
-        room, name = _room(EXAMPLES + number, "test"), f"room{number:02}"
-        scan = _save(out / "rooms" / f"{name}.ply", room)
-        truth.append(room.boxes[[label in detector.classes for label in room.boxes.labels]])
-        write_labels(out / "rooms" / f"{name}.json", Labels(truth[-1], complete=True))
-        found.append(boxes := detector.detect(scan, AP_MIN_SCORE))
-        assert boxes.scores is not None
-        sure = boxes[boxes.scores >= DEFAULT_MIN_SCORE]
+    for number in range(place.scans):
+        scene, name = _scene(place, EXAMPLES + number, "test"), f"{place.name}{number:02}"
+        path = out / f"{place.name}s" / f"{name}.ply"
+        scan = _save(path, scene)
+        truth.append(scene.boxes[scene.boxes.labels == place.kind])
+        write_labels(path.with_suffix(".json"), Labels(truth[-1], complete=True))
+        found.append(boxes := detector.detect(scan, AP_MIN_SCORE, classes=[place.kind]))
+        sure = boxes[boxes.certainty >= DEFAULT_MIN_SCORE]
         write_labels(out / "found" / f"{name}.json", Labels(sure, reviewed=False))
         if number < PICTURES:
             save_picture(out / f"{name}.png", scan, sure)
-        progress("Finding the rest", number + 1, ROOMS)
-    return metrics.score(truth, found, [KIND])
+        progress(f"Searching {place.name}s", number + 1, place.scans)
+    return metrics.score(truth, found)
 
 
 def _claim(out: Path) -> None:
@@ -54,11 +70,10 @@ def _claim(out: Path) -> None:
     write_text(out / MARK, "`fewbox demo` writes over the files here.\n")
 
 
-def _room(seed: int, shapes: str) -> Scene:
-    settings = SimulationSettings(points=40_000, setting="room", featured=(KIND,), shapes=shapes)
-    return simulate_scene(seed, settings)
+def _scene(place: Place, seed: int, shapes: str) -> Scene:
+    return simulate_scene(seed, replace(place.settings, featured=(place.kind,), shapes=shapes))
 
 
-def _save(path: Path, room: Scene) -> Scan:
-    write_ply(path, room.points)
+def _save(path: Path, scene: Scene) -> Scan:
+    write_ply(path, scene.points)
     return read_scan(path)

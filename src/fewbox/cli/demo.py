@@ -12,11 +12,12 @@ from fewbox.cli.progress_bar import progress_bar
 def demo(
     out: Annotated[Path, Option(callback=folder_name, help="For scans and pictures.")] = Path("fewbox-demo"),
 ) -> None:
-    """Teach a new kind of object from three boxes, and find it in other simulated rooms."""
-    from fewbox.demo import EXAMPLES, KIND, ROOMS, run_demo
+    """Teach two new kinds of object from three boxes each, and find them in simulated rooms and streets."""
+    from fewbox.demo import EXAMPLES, PLACES, run_demo
 
     with progress_bar() as progress:
-        scores = run_demo(out, progress)
-    print(f"Taught {KIND} from {EXAMPLES} boxes. In {ROOMS} other rooms:")
-    print(f"AP25 {scores.ap(0.25):.1f}, AP50 {scores.ap(0.5):.1f}")
-    print(f"Pictures: {out / 'room*.png'}")
+        results = run_demo(out, progress)
+    for place, scores in zip(PLACES, results, strict=True):
+        print(f"Taught {place.kind} from {EXAMPLES} boxes. In {place.scans} other {place.name}s:")
+        print(f"AP25 {scores.ap(0.25):.1f}, AP50 {scores.ap(0.5):.1f}")
+    print(f"Pictures: {out / '*.png'}")

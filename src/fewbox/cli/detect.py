@@ -22,6 +22,9 @@ def detect(
     min_score: Annotated[
         float | None, Option(min=0, max=1, help="Leave out less sure boxes. Use 0.01 to measure AP.")
     ] = None,
+    classes: Annotated[
+        str | None, Option(help="Find only these, such as car,person. Default: those that were taught.")
+    ] = None,
     up: Up = "auto",
     units: Units = "auto",
     format: LabelFormat = None,
@@ -41,11 +44,13 @@ def detect(
     check_frame_options(up, units)
     files = gather_scans(scans, FileSettings(columns, intrinsics, depth_scale))
     output = Output(out, format or "fewbox", detections=True, sources=scans)
-    search = Search(DEFAULT_MIN_SCORE if min_score is None else min_score, up, units)
 
     from fewbox.detector import Detector
 
     detector, failures = Detector.load(model, device), Failures()
+    # A taught name may itself hold a comma.
+    names = classes if classes is None or classes in detector.all_classes else classes.split(",")
+    search = Search(DEFAULT_MIN_SCORE if min_score is None else min_score, up, units, detector.choose_classes(names))
     with progress_bar() as progress:
         for file, result in detect_into(output, detector, files, search, pictures, progress):
             if isinstance(result, FewboxError):

@@ -73,9 +73,13 @@ def _detect(
     """A scan that cannot be searched is named, and its objects count as missed."""
     from fewbox.batch import Search, detect_each
     from fewbox.detector import Detector
+    from fewbox.io.labels.model import label_key
     from fewbox.thresholds import AP_MIN_SCORE
 
-    detector, search, found = Detector.load(model, device), Search(AP_MIN_SCORE, up, units), {}
+    detector, found = Detector.load(model, device), {}
+    labelled = {label_key(name) for labels in truth.labels.values() for name in labels.boxes.labels}
+    classes = tuple(name for name in detector.all_classes if label_key(name) in labelled)
+    search = Search(AP_MIN_SCORE, up, units, classes or None)
     with progress_bar() as progress:
         for file, result in detect_each(detector, list(truth.scans.values()), search, progress):
             if isinstance(result, FewboxError):
