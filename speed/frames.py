@@ -13,6 +13,7 @@ from fewbox.geometry.scan import Scan
 from fewbox.simulate import SimulationSettings, simulate_scene
 from fewbox.simulate.saving import STYLES, random_saving
 from fewbox.simulate.settings import OUTDOOR_SENSORS
+from fewbox.training.judge_sites import sloping
 from speed.timing import fastest, heading, row
 
 SORTS = [("room", "depth"), ("room", "fused"), ("room", "laser"), ("tabletop", "mix"), ("hall", "mix")]
@@ -36,11 +37,6 @@ def outcome(points: np.ndarray, style: str, rng: np.random.Generator) -> str:
         return "refused"
     level = frame.rotation[2] @ saving.rotation[2] > np.cos(np.radians(5))
     return "right" if level and frame.units == saving.units else "wrong"
-
-
-def sloping(points: np.ndarray, gradient: float, heading: float) -> np.ndarray:
-    """The same things, as upright as before, on ground that rises toward `heading`."""
-    return points + np.outer(points @ [np.cos(heading), np.sin(heading), 0], [0, 0, gradient])
 
 
 def unit_outcome(points: np.ndarray, units: str, like: Sequence[tuple[float, float]]) -> str:

@@ -19,8 +19,8 @@ from fewbox.simulate.floors import building
 from fewbox.simulate.saving import STYLES, random_saving
 from fewbox.simulate.settings import OUTDOOR_SENSORS
 from fewbox.training.judge import Judge, examples, fit
-from fewbox.training.judge_sites import aerial_site, block_site, sweep_site
-from speed.frames import SORTS, outcome, real, simulated, sloping, unit_outcome
+from fewbox.training.judge_sites import aerial_site, block_site, sloping, sweep_site
+from speed.frames import SORTS, outcome, real, simulated, unit_outcome
 
 UTM = (500_000, 5_400_000, 300)
 OBLONG = Boxes.from_rows([[1, 2, 0.5, 4, 1, 0.8, np.radians(30)]], ["bench"])

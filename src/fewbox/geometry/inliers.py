@@ -1,4 +1,4 @@
-"""A sample of a scan, and its centroid, that heed neither the order of the points, nor repeats, nor strays."""
+"""A scan's sample and centroid, unaffected by the order of the points, by repeats and by strays."""
 
 from dataclasses import dataclass
 
@@ -46,7 +46,7 @@ def centroid(points: np.ndarray, inliers: Inliers) -> np.ndarray:
 
 
 def _draw(points: np.ndarray, count: int) -> tuple[np.ndarray, float]:
-    """The `count` distinct points with the least hashes, and about what share of all distinct ones they are."""
+    """The `count` distinct points with the least hashes, and their rough share of all distinct ones."""
     share = 1.15 * count / max(len(points), 1)
     while True:
         indices, hashes = _hashed_below(points, int(min(share, 1) * _HASHES))

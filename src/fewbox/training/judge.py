@@ -17,7 +17,7 @@ from fewbox.geometry.up import candidates
 from fewbox.simulate import SimulationSettings, simulate_scene
 from fewbox.simulate.floors import building
 from fewbox.simulate.settings import OUTDOOR_SENSORS
-from fewbox.training.judge_sites import aerial_site, block_site, sweep_site
+from fewbox.training.judge_sites import aerial_site, block_site, sloping, sweep_site
 
 FIRST_SEED = 7_000_000  # far from the seeds of the tests
 _RIVALS = 4  # directions compared at a time
@@ -85,14 +85,16 @@ def _outdoor_scans(count: int) -> Iterator[tuple[np.random.Generator, np.ndarray
         draw = rng.random()
         if draw < 0.1:
             yield rng, block_site(rng, 6000, outdoors=True)
-        elif draw < 0.42:
+        elif draw < 0.32:
             yield rng, sweep_site(rng, 6000)
-        elif draw < 0.62:
+        elif draw < 0.46:
             yield rng, aerial_site(rng, 4000)
         else:
-            sensor = rng.choice(OUTDOOR_SENSORS, p=[0.35, 0.15, 0.15, 0.2, 0.15])
+            sensor = rng.choice(OUTDOOR_SENSORS, p=[0.25, 0.2, 0.15, 0.27, 0.13])
             settings = SimulationSettings(points=6000, setting="outdoors", sensor=sensor)
-            yield rng, simulate_scene(seed, settings).points
+            points = simulate_scene(seed, settings).points
+            gradient = rng.choice([0, rng.uniform(0, 0.35)])
+            yield rng, sloping(points, gradient, rng.uniform(0, 2 * np.pi))
 
 
 def fit(made: Sequence[Example], epochs: int = 30) -> Judge:
@@ -160,4 +162,4 @@ def _features(rng: np.random.Generator, example: Example) -> np.ndarray:
 
 
 if __name__ == "__main__":
-    np.savez(WEIGHTS, **fit(examples(10_000, 4000)).arrays())  # type: ignore[arg-type]
+    np.savez(WEIGHTS, **fit(examples(9000, 3500)).arrays())  # type: ignore[arg-type]

@@ -1,4 +1,4 @@
-"""Rough scans of what the simulator does not make: vast halls, blocks on a plane, far sweeps, wide country."""
+"""Rough scans of what the simulator does not make: vast halls, plain blocks, far sweeps, wide country."""
 
 import numpy as np
 
@@ -44,7 +44,7 @@ def block_site(rng: np.random.Generator, count: int, outdoors: bool) -> np.ndarr
 
 
 def sweep_site(rng: np.random.Generator, count: int) -> np.ndarray:
-    """(up to count, 3) points in metres, z up: a lidar at the origin among blocks, some as porous as foliage."""
+    """(up to count, 3) points in metres, z up: a lidar at the origin among solid and porous blocks."""
     height, reach = rng.choice([rng.uniform(0.2, 2.5), rng.uniform(1, 2.2)]), _log_uniform(rng, (50, 250))
     low, high = np.radians([(-15, 15), (-25, 3), (-30, 10), (-25, 15), (-22, 22), (-50, 45)][rng.integers(6)])
     beams = rng.choice([16, 32, 40, 64, 128, 2000])
@@ -108,8 +108,13 @@ def aerial_site(rng: np.random.Generator, count: int) -> np.ndarray:
     return points
 
 
+def sloping(points: np.ndarray, gradient: float, heading: float) -> np.ndarray:
+    """The same things, as upright as before, on ground that rises toward `heading`."""
+    return points + np.outer(points @ [np.cos(heading), np.sin(heading), 0], [0, 0, gradient])
+
+
 def _in_cells(rng: np.random.Generator, points: np.ndarray, side: float) -> tuple[np.ndarray, np.ndarray]:
-    """In a turned grid: (N, 2) offsets from the cells' centres, in sides, and (4, N) draws that a cell shares."""
+    """In a turned grid: (N, 2) offsets from the cells' centres, in sides, and each cell's (4, N) draws."""
     cells, offsets = np.divmod((points @ yaw_rotation(rng.uniform(0, 7)))[:, :2] / side + rng.random(2), 1)
     return offsets - 0.5, rng.random((4, 997))[:, (cells @ [1, 31]).astype(int) % 997]
 
