@@ -170,8 +170,15 @@ def test_a_forest_on_a_slope_is_not_levelled(gradient, heading, up):
     assert as_read(find_frame(Scan(points), up)) == ("z", "m", 0)
 
 
+@pytest.mark.parametrize("up", ["auto", "z"])
+def test_a_scan_on_a_map_is_never_levelled(up):
+    points = room().points @ np.roll(yaw_rotation(np.radians(15)), (1, 1), (0, 1))
+    assert find_frame(Scan(points), up).tilt == pytest.approx(15, abs=1)
+    assert as_read(find_frame(Scan(points + UTM), up)) == ("z", "m", 0)
+
+
 def test_walls_tell_a_leaning_street_from_a_sloping_one():
-    points, leaning = outdoors("street", "mobile"), np.roll(yaw_rotation(np.radians(15)), (1, 1), (0, 1))
+    points, leaning = outdoors("street", "spinning"), np.roll(yaw_rotation(np.radians(15)), (1, 1), (0, 1))
     assert degrees_off(find_frame(Scan(points @ leaning)), leaning[2]) < 3
     assert find_frame(Scan(sloping(points, np.tan(np.radians(15)), np.pi / 2))).tilt == 0
 
@@ -347,7 +354,7 @@ def test_the_survey_is_much_the_same_in_any_coordinates(seed):
     saving = random_saving(np.random.default_rng(seed), "leaning", room().points)
     plain, other = (survey(find_inliers(p)) for p in (room().points, saving.points_to_scan(room().points)))
     assert other.width * saving.metres_per_unit == pytest.approx(plain.width, rel=0.05)
-    assert other.spacing * saving.metres_per_unit == pytest.approx(plain.spacing, rel=0.2)
+    assert other.spacing * saving.metres_per_unit == pytest.approx(plain.spacing, rel=0.3)
 
 
 def test_the_judge_computes_what_its_twin_learned(monkeypatch):

@@ -100,8 +100,8 @@ def find_frame(
 ) -> Frame:
     """Go by the options, then by the format, the geometry and any labelled `boxes` of the scan.
 
-    A scan that leans from the `up` given is levelled all the same, but sloping ground is not. A scan that
-    leaves real doubt is refused.
+    A scan that leans from the `up` given is levelled all the same, but not sloping ground, nor a scan on
+    a map. One that leaves real doubt is refused.
     `like` holds the `metres_per_unit` and `spacing` of scans that this one probably resembles, such as
     those that a model was taught on. They are evidence for its unit. The order of the points has no effect.
     """

@@ -7,7 +7,7 @@ from fewbox.ops.jit import kernel
 
 _POINTS = 2048
 _STEEPEST = np.cos(np.radians(37))  # ground
-_WIDEST_ROOM, _NARROWEST_SITE = 40, 5  # metres
+_WIDEST_ROOM, _NARROWEST_SITE = 15, 5  # metres
 _CANOPY = 0.35  # the median roughness of a scan that is mostly foliage
 _PLUMB = np.radians(3.5)
 
@@ -17,19 +17,21 @@ def only_slopes(surveyed: Survey, lean: np.ndarray, axis: np.ndarray, width: flo
 
     `width` is the scan's in metres, and `outdoors` the chance that it was made there.
     """
-    if lean @ axis < _STEEPEST:
+    if surveyed.is_on_map(axis):  # whoever put it there levelled it
+        return True
+    if lean @ axis < _STEEPEST or width < _NARROWEST_SITE:
         return False
     points = np.ascontiguousarray(
         (surveyed.points[:_POINTS] - surveyed.points[0]).T / surveyed.width, np.float32
     )
-    if width > _WIDEST_ROOM or (width > _NARROWEST_SITE and outdoors > 0.5):
+    if width > _WIDEST_ROOM or outdoors > 0.5:
         # From the air, a canopy hides what is straight below it, so other directions outvote the true one.
         # Hence foliage proves no lean, and a lean must outvote the directions on both sides of it.
         if np.median(surveyed.roughness) > _CANOPY:
             return True
         beyond = 2 * (lean @ axis) * lean - axis
         return not all(_outvotes(points, lean, other, 1.3) for other in (axis, beyond))
-    # Floors and tables are level, so indoors the axis has to prove itself.
+    # Floors are level, so indoors the axis has to prove itself.
     return _outvotes(points, axis, lean, 2.5)
 
 

@@ -27,6 +27,11 @@ class Survey:
     width: float  # about the diameter of the part surveyed, in the scan's units
     spacing: float  # between neighbouring points, in the scan's units
 
+    def is_on_map(self, up: np.ndarray) -> bool:
+        """Whether it lies as projected coordinates do: far from the origin, but not far along (3,) `up`."""
+        place = self.points[0]
+        return bool(np.abs(place).max() > max(1e5, 30 * abs(place @ up), 10 * self.width))
+
 
 def survey(inliers: Inliers) -> Survey | None:
     """None where there are too few distinct points to tell anything."""

@@ -9,7 +9,7 @@ from fewbox.geometry.boxes import Boxes
 from fewbox.geometry.judge import LOG_WIDTHS
 from fewbox.geometry.scan import Scan
 from fewbox.geometry.survey import Survey
-from fewbox.geometry.up import Up
+from fewbox.geometry.up import DIRECTIONS, NAMES, Up
 
 METRES_PER_UNIT = {"m": 1.0, "cm": 0.01, "mm": 0.001, "ft": 0.3048, "in": 0.0254}
 _NAMES = tuple(METRES_PER_UNIT)
@@ -21,6 +21,7 @@ _LOOKS_DECEIVE = 0.08  # how often a scan is not of the size that its shape sugg
 # The ordinary ranges, in metres.
 _OBJECTS, _WIDTHS, _SPACINGS = (0.02, 5), (0.3, 400), (6e-4, 0.15)
 _OUTDOOR_OBJECTS, _OUTDOOR_WIDTHS, _OUTDOOR_SPACINGS = (0.15, 40), (12, 3000), (2e-3, 2.5)
+_FARTHEST_ON_MAP = 7e7  # no easting in metres or feet is larger, even with its zone's number
 _SENSOR_HEIGHT = 1.6  # metres: a lidar on a car or a tripod
 
 
@@ -101,13 +102,9 @@ def _by_looks(surveyed: Survey, width_logits: np.ndarray, outdoors: float) -> np
 def _by_origin(surveyed: Survey, up: Up) -> np.ndarray:
     """For each unit, a factor from where the scan lies: round a lidar at the origin, or on a map."""
     place = surveyed.points[0]
-    height = place @ up.direction
-    across = np.linalg.norm(place - height * up.direction)
-    if (
-        across > 1e5 and abs(height) < 9000 and across < 7e7
-    ):  # no easting is larger, even with its zone's number
+    if surveyed.is_on_map(DIRECTIONS[NAMES.index(up.name)]) and np.abs(place).max() < _FARTHEST_ON_MAP:
         return np.array([10, 1, 1, 10, 1])
-    if across > surveyed.width:
+    if np.linalg.norm(np.cross(place, up.direction)) > surveyed.width:
         return np.ones(len(_NAMES))
     few = surveyed.points[:512]
     nearest = few[np.einsum("ij,ij->i", few, few).argsort()[: len(few) // 3]]

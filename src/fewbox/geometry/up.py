@@ -61,7 +61,10 @@ def find_up(scan: Scan, surveyed: Survey, given: str, boxes: Boxes | None) -> Up
     # The judge may take the face of a large carton for the floor. Walls seldom fill a scan so cleanly.
     chances *= np.exp(log_odds - log_odds.max()) * np.where(clean > 0.7, 8, 1)
     if given == "auto":
-        best = _likeliest(scan, ups, chances * _usual(ups, camera, outdoors) * _backing(ups, scan, boxes))
+        chances *= _usual(ups, camera, outdoors) * _backing(ups, scan, boxes)
+        if surveyed.is_on_map(DIRECTIONS[0]):
+            chances[ups[:, 2] > _SAME_WAY] *= 30
+        best = _likeliest(scan, ups, chances)
         name = NAMES[(DIRECTIONS @ ups[best]).argmax()]
         if camera * ups[best, 1] > 0.1:  # however steeply it looks down
             name = "y" if camera > 0 else "-y"
