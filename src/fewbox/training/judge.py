@@ -97,7 +97,7 @@ def _outdoor_scans(count: int) -> Iterator[tuple[np.random.Generator, np.ndarray
             yield rng, sloping(points, gradient, rng.uniform(0, 2 * np.pi))
 
 
-def fit(made: Sequence[Example], epochs: int = 30) -> Judge:
+def fit(made: Sequence[Example], epochs: int = 22) -> Judge:
     torch.manual_seed(0)
     rng, model = np.random.default_rng(0), Judge()
     optimiser = torch.optim.AdamW(model.parameters(), weight_decay=0.02)
