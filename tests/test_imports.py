@@ -13,12 +13,12 @@ LAYERS = [
     "detector detections",
     "teaching",
     "training",
-    "inference model_file lesson",
+    "inference model_file lesson class_shape",
     "simulate view io metrics",
     "nn",
     "geometry",
     "ops",
-    "atomic devices errors progress thresholds",
+    "arguments atomic devices errors progress thresholds",
 ]
 DEPTH = {name: depth for depth, names in enumerate(LAYERS) for name in names.split()}
 

@@ -6,11 +6,14 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import torch
 
+from fewbox.arguments import checked
 from fewbox.detections import Detections
 from fewbox.devices import keep_freed_memory, pick_device
 from fewbox.errors import FewboxError
 from fewbox.geometry.boxes import Boxes
+from fewbox.geometry.failed_returns import without_failed_returns
 from fewbox.geometry.frame import find_frame
 from fewbox.geometry.scan import Scan
 from fewbox.geometry.tiles import best_of_overlapping
@@ -30,7 +33,8 @@ class Detector:
         self.lessons = tuple(lessons)
 
     @classmethod
-    def load(cls, path: str | Path | None = None, device: str = "auto") -> "Detector":
+    @checked
+    def load(cls, path: str | Path | None = None, device: str | torch.device = "auto") -> "Detector":
         """The model saved at `path`, or the bundled one."""
         chosen = pick_device(device)
         lessons = load_model(BUNDLED_MODEL if path is None else path)
@@ -38,6 +42,7 @@ class Detector:
             lesson.network.to(chosen)
         return cls(lessons)
 
+    @checked
     def save(self, path: str | Path) -> None:
         save_model(path, self.lessons)
 
@@ -45,6 +50,7 @@ class Detector:
     def classes(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys(name for lesson in self.lessons for name in lesson.shown))
 
+    @checked
     def detect(
         self,
         scan: str | Path | Scan | Any,
@@ -57,11 +63,14 @@ class Detector:
         if not 0 <= min_score <= 1:
             raise FewboxError(f"the least score must lie between 0 and 1, not {min_score}")
         scan = as_scan(scan)
-        frame = find_frame(scan, up, units, like=[one for lesson in self.lessons for one in lesson.taught_on])
+        measured = without_failed_returns(scan)
+        frame = find_frame(
+            measured, up, units, like=[one for lesson in self.lessons for one in lesson.taught_on]
+        )
         parts = []
         for lesson in self.lessons:
             if lesson.shown:
-                points = frame.points_to_model(scan.points, lesson.scale)
+                points = frame.points_to_model(measured.points, lesson.scale)
                 try:
                     parts.append(find_classes(lesson, points, min_score, progress).scaled(1 / lesson.scale))
                 except FewboxError as error:
@@ -75,6 +84,7 @@ class Detector:
         """Boxes round whatever `scale` makes as large as furniture, in (N, 3) upright points in metres."""
         return find_objects(self.lessons[0], (points * scale).astype(np.float32), extent).scaled(1 / scale)
 
+    @checked
     def teach(
         self,
         folder: str | Path,

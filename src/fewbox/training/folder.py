@@ -10,12 +10,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fewbox.errors import FewboxError
+from fewbox.geometry.failed_returns import without_failed_returns
 from fewbox.geometry.frame import find_frame
 from fewbox.geometry.owners import owners_from_boxes
 from fewbox.geometry.scene import BACKGROUND, UNKNOWN, Scene
 from fewbox.geometry.whole import is_room_sized
 from fewbox.io.folder import ScanFile, list_scans_to_learn_from
 from fewbox.io.labels import Labels, Spellings
+from fewbox.progress import Progress, silent
 from fewbox.training.batches import Sample
 from fewbox.training.sources import View
 
@@ -54,10 +56,16 @@ class LabelledFolder:
                 "coordinates and units?"
             )
 
+    def check_scans(self, progress: Progress = silent) -> None:
+        """For a run to call first, so that a scan which cannot be used does not stop it hours later."""
+        for index, labels in enumerate(self.labels):
+            self.read(index, tuple(range(len(labels.boxes))))
+            progress("Checking scans", index + 1, len(self.files))
+
     def read(self, index: int, kept: tuple[int, ...]) -> Scene:
         """The scan with only the `kept` ones of its boxes. The others have no effect on the result."""
         file, labels = self.files[index], self.labels[index]
-        scan, boxes = file.read_scan(), labels.boxes[np.array(kept, int)]
+        scan, boxes = without_failed_returns(file.read_scan()), labels.boxes[np.array(kept, int)]
         frame = find_frame(scan, self.up, self.units, boxes)
         points, boxes = frame.points_to_model(scan.points), frame.boxes_to_model(boxes)
         owners = owners_from_boxes(points, boxes)
