@@ -14,9 +14,13 @@ from fewbox.geometry.up import DIRECTIONS, NAMES, Up
 METRES_PER_UNIT = {"m": 1.0, "cm": 0.01, "mm": 0.001, "ft": 0.3048, "in": 0.0254}
 _NAMES = tuple(METRES_PER_UNIT)
 _METRES = np.array(list(METRES_PER_UNIT.values()))
-_USUAL = np.array([1, 0.12, 0.1, 0.04, 0.002])
+# How much each unit counts, indoors and outdoors. Feet and inches count for more than their share of scans,
+# since a refusal costs less than a wrong reading.
+_USUAL = np.array([[1, 0.12, 0.1, 0.4, 0.015], [1, 0.12, 0.1, 0.07, 0.006]])
+# What is added where a unit gives the spacing taught on. Outdoors, range alone changes it threefold.
+_ALIKE, _ALIKE_AND_TAUGHT = np.array([[1, 3, 3, 3, 3], [1, 3, 3, 0.5, 0.5]]), 10
 _SURE, _SURE_OF_METRES = 0.85, 0.35
-_ROOM_IN_FEET, _WIDE_IN_CENTIMETRES = (13, 50), 4000
+_ROOM_IN_FEET, _WIDE_IN_CENTIMETRES = (8, 60), 4000
 _LOOKS_DECEIVE = 0.08  # how often a scan is not of the size that its shape suggests
 # The ordinary ranges, in metres.
 _OBJECTS, _WIDTHS, _SPACINGS = (0.02, 5), (0.3, 400), (6e-4, 0.15)
@@ -73,19 +77,14 @@ def _taught(like: Sequence[tuple[float, float]]) -> np.ndarray:
 
 def _usual(surveyed: Survey, outdoors: float, taught: np.ndarray, spacings: Sequence[float]) -> np.ndarray:
     """For each unit, how often such a scan is saved in it, given the units and spacings taught on."""
-    usual, width = _USUAL.copy(), surveyed.width
-    # Few other scans than of rooms are in feet, and a small room in metres can look much like a table top.
-    usual[_NAMES.index("ft")] /= (
-        1 + (_ROOM_IN_FEET[0] / width) ** 12 + min((width / _ROOM_IN_FEET[1]) ** 6, 4)
-    )
-    usual[_NAMES.index("cm")] /= 1 + (1 - outdoors) * (width / _WIDE_IN_CENTIMETRES) ** 2
-    usual += taught
-    if not spacings:
-        return usual
-    # The scan comes from the same sensor as they did, or from any other.
-    alike = _near(surveyed.spacing * _METRES[:, None], np.array(spacings), 0.3).max(1)
-    converted = outdoors * np.array([1, 3, 3, 0.5, 0.5]) + (1 - outdoors) * np.array([1, 3, 3, 3, 3])
-    return usual + alike * (converted + 10 * taught)
+    place, width = np.array([1 - outdoors, outdoors]), surveyed.width
+    usual = _USUAL.copy()
+    # Indoors, only rooms are in feet, and a small room in metres can look much like a table top.
+    least, most = _ROOM_IN_FEET
+    usual[0, _NAMES.index("ft")] /= 1 + (least / width) ** 6 + min((width / most) ** 6, 20)
+    usual[0, _NAMES.index("cm")] /= 1 + (width / _WIDE_IN_CENTIMETRES) ** 2
+    alike = _near(surveyed.spacing * _METRES[:, None], np.array(spacings), 0.3).max(1, initial=0)
+    return np.maximum(place @ usual, taught) + alike * (place @ _ALIKE + _ALIKE_AND_TAUGHT * taught)
 
 
 def _by_looks(surveyed: Survey, width_logits: np.ndarray, outdoors: float) -> np.ndarray:
