@@ -1,3 +1,4 @@
+import json
 from dataclasses import replace
 from functools import cache
 
@@ -7,7 +8,7 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fewbox import FewboxError, read_scan
+from fewbox import Detector, FewboxError, read_scan
 from fewbox.geometry import judge
 from fewbox.geometry.boxes import Boxes, yaw_rotation
 from fewbox.geometry.frame import METRES_PER_UNIT, UP_AXES, Frame, find_frame
@@ -256,6 +257,22 @@ def test_real_scans_in_feet_are_read_rightly_or_refused_by_a_taught_model(real_d
     for points in real(real_data / "sweeps"):  # three times as sparse as the streets, as if in feet
         for version in (points, points + UTM):
             assert unit_outcome(version, "m", [(1, spacing) for spacing in spacings]) == "right"
+
+
+@pytest.mark.parametrize("units", ["ft", "in"])
+def test_a_room_in_feet_or_inches_is_refused_with_no_examples(units):
+    assert {unit_outcome(room(seed).points, units, ()) for seed in range(9)} == {"refused"}
+
+
+def test_a_model_taught_in_feet_reads_scans_in_feet(tmp_path):
+    points, boxes = saved(room().points, units="ft"), room().boxes[:1].scaled(1 / 0.3048)
+    np.save(tmp_path / "a.npy", points)
+    (tmp_path / "a.json").write_text(
+        json.dumps({"boxes": [{"label": "mine", "center": [*boxes.center[0]], "size": [*boxes.size[0]]}]})
+    )
+    Detector.load().teach(tmp_path, instant=True, units="ft").save(tmp_path / "model.safetensors")
+    found = Detector.load(tmp_path / "model.safetensors").detect(saved(room(1).points, units="ft"))
+    assert found.scan.given_units == "ft"
 
 
 def test_a_scan_too_small_to_show_its_unit_takes_the_one_taught():
