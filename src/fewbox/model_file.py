@@ -15,7 +15,7 @@ from safetensors.torch import save
 from torch import Tensor, random
 from torch.nn.functional import pad
 
-from fewbox.atomic import atomic_write, check_writable
+from fewbox.atomic import atomic_write, check_suffix, check_writable
 from fewbox.class_shape import ClassShape
 from fewbox.errors import FewboxError
 from fewbox.geometry.ground import HEIGHTS, Band
@@ -38,6 +38,7 @@ def check_model_path(path: Path) -> None:
             if (file.metadata() or {}).get("format") == "fewbox":
                 return
         raise FewboxError(f"{path}: exists and is not a fewbox model; choose a name such as mine.safetensors")
+    check_suffix(path, "a model", ".safetensors")
 
 
 def save_model(path: str | Path, lessons: Sequence[Lesson]) -> None:
