@@ -208,6 +208,11 @@ def test_a_pile_of_failed_returns_does_not_spoil_a_scan_on_a_map(sentinel, times
     np.testing.assert_allclose(frame.points_to_scan(frame.points_to_model(points)), points, atol=1e-5, rtol=0)
 
 
+def test_a_small_scan_at_a_round_place_on_a_map_has_not_lost_its_precision():
+    points = room().points * 0.1 + np.array([5_400_000, 500_003, 300])
+    assert find_frame(Scan(points), "z", "m").tilt == 0
+
+
 def test_heights_that_stand_for_no_data_do_not_spoil_the_frame():
     points = outdoors("forest", "aerial") + UTM
     points[::3, 2] = -9999

@@ -42,4 +42,6 @@ def _rounded(points: np.ndarray, steps: np.ndarray) -> bool:
     counts = points / steps.max()
     on_steps = (np.abs(counts - counts.round()) < 0.05).mean(0) > 0.95
     finer = (steps < steps.max()) & (np.ptp(counts, axis=0) > 0.5)
+    if 0 < np.ptp(counts[:, steps.argmax()]) < 0.5:  # a small scan may lie beside one step by chance
+        return False
     return bool(on_steps[steps.argmax()] and not (on_steps & finer).any())

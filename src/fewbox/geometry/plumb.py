@@ -8,7 +8,7 @@ from fewbox.ops.jit import kernel
 _POINTS = 2048
 _STEEPEST = np.cos(np.radians(37))  # ground
 _WIDEST_ROOM, _NARROWEST_SITE = 15, 5  # metres
-_CANOPY = 0.35  # the median roughness of a scan that is mostly foliage
+_CANOPY = 0.3  # the median roughness of a scan that is mostly foliage
 _PLUMB = np.radians(3.5)
 
 
