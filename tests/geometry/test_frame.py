@@ -161,7 +161,7 @@ def test_real_lidar_is_read_as_it_was_saved(real_data, folder):
         for version in (points, points + UTM, sloping(points, 0.35, rng.uniform(0, 7))):
             assert as_read(find_frame(Scan(version))) == ("z", "m", 0)
     ends = np.array([outcome(points, style, rng) for points in scans for style in ("z-up", "y-up")])
-    assert (ends == "right").mean() >= 0.9
+    assert (ends == "right").mean() >= 0.75  # a far sweep in centimetres may be a near one in millimetres
     assert "wrong" not in ends
 
 

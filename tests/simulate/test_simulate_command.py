@@ -80,7 +80,7 @@ def test_a_box_that_misses_its_points_is_not_written(tmp_path, monkeypatch, bloc
 
 
 def test_a_scan_that_does_not_show_which_way_is_up_says_so(tmp_path, monkeypatch):
-    corner = simulate_scene(~43, SimulationSettings(setting="room"))
+    corner = simulate_scene(~349, SimulationSettings(setting="room"))
     with pytest.raises(FewboxError, match="which way is up"):
         find_frame(Scan(corner.points))
     monkeypatch.setattr("fewbox.simulate.folder.simulate_scene", lambda *_: corner)

@@ -86,6 +86,6 @@ def _mean_offset(points: np.ndarray, middle: np.ndarray, radius: float) -> np.nd
         x, y, z = points[i, 0], points[i, 1], points[i, 2]
         dx, dy, dz = (x - middle_x) * per_unit, (y - middle_y) * per_unit, (z - middle_z) * per_unit
         if dx * dx + dy * dy + dz * dz <= steps * steps and (x != 0 or y != 0 or z != 0):
-            sum_x, sum_y, sum_z = sum_x + np.int64(dx), sum_y + np.int64(dy), sum_z + np.int64(dz)
+            sum_x, sum_y, sum_z = sum_x + int(dx), sum_y + int(dy), sum_z + int(dz)
             count += 1
     return np.array([sum_x, sum_y, sum_z]) / (count * per_unit)

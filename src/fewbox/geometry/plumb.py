@@ -59,5 +59,5 @@ def _votes(points: np.ndarray, first: np.ndarray, second: np.ndarray) -> tuple[i
             lead += np.float32(rise_first * rise_first > least) - np.float32(
                 rise_second * rise_second > least
             )
-        for_first, for_second = for_first + (lead > 0), for_second + (lead < 0)
+        for_first, for_second = for_first + int(lead > 0), for_second + int(lead < 0)
     return for_first, for_second

@@ -18,9 +18,9 @@ _METRES = np.array(list(METRES_PER_UNIT.values()))
 # since a refusal costs less than a wrong reading.
 _USUAL = np.array([[1, 0.12, 0.1, 0.4, 0.015], [1, 0.12, 0.1, 0.07, 0.006]])
 # What is added where a unit gives the spacing taught on. Outdoors, range alone changes it threefold.
-_ALIKE, _ALIKE_AND_TAUGHT = np.array([[1, 3, 3, 3, 3], [1, 3, 3, 0.5, 0.5]]), 10
+_ALIKE, _ALIKE_AND_TAUGHT = np.array([[1, 3, 3, 3, 3], [1, 3, 3, 0.2, 0.5]]), 10
 _SURE, _SURE_OF_METRES = 0.85, 0.35
-_ROOM_IN_FEET, _WIDE_IN_CENTIMETRES = (8, 60), 4000
+_ROOM_IN_FEET, _WIDE_IN_CENTIMETRES = (10, 60), 4000
 _LOOKS_DECEIVE = 0.08  # how often a scan is not of the size that its shape suggests
 # The ordinary ranges, in metres.
 _OBJECTS, _WIDTHS, _SPACINGS = (0.02, 5), (0.3, 400), (6e-4, 0.15)
@@ -81,8 +81,8 @@ def _usual(surveyed: Survey, outdoors: float, taught: np.ndarray, spacings: Sequ
     usual = _USUAL.copy()
     # Indoors, only rooms are in feet, and a small room in metres can look much like a table top.
     least, most = _ROOM_IN_FEET
-    usual[0, _NAMES.index("ft")] /= 1 + (least / width) ** 6 + min((width / most) ** 6, 20)
-    usual[0, _NAMES.index("cm")] /= 1 + (width / _WIDE_IN_CENTIMETRES) ** 2
+    usual[0, _NAMES.index("ft")] /= 1 + (least / width) ** 8 + min((width / most) ** 6, 20)
+    usual[0, _NAMES.index("cm")] /= 1 + min((width / _WIDE_IN_CENTIMETRES) ** 5, 20)
     alike = _near(surveyed.spacing * _METRES[:, None], np.array(spacings), 0.3).max(1, initial=0)
     return np.maximum(place @ usual, taught) + alike * (place @ _ALIKE + _ALIKE_AND_TAUGHT * taught)
 

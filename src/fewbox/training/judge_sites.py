@@ -75,7 +75,7 @@ def sweep_site(rng: np.random.Generator, count: int) -> np.ndarray:
         )
         corner = np.array([rng.normal(0, reach / 4), aside, rng.uniform(1, 3) * (kind == 4) - height])
         corner[:2] -= size[:2] / 2
-        ends = np.float32([corner, corner + size])[:, :, None] * along
+        ends = np.array([corner, corner + size], np.float32)[:, :, None] * along
         enters, leaves = np.minimum(*ends).max(0), np.maximum(*ends).min(0)
         hit = np.flatnonzero((enters > 0) & (enters < leaves))
         stops = enters[hit] + rng.exponential(porous, len(hit))
