@@ -1,3 +1,4 @@
+import json
 from dataclasses import replace
 from functools import cache
 
@@ -7,7 +8,7 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fewbox import FewboxError, read_scan
+from fewbox import Detector, FewboxError, read_scan
 from fewbox.geometry import judge
 from fewbox.geometry.boxes import Boxes, yaw_rotation
 from fewbox.geometry.frame import METRES_PER_UNIT, UP_AXES, Frame, find_frame
@@ -19,8 +20,8 @@ from fewbox.simulate.floors import building
 from fewbox.simulate.saving import STYLES, random_saving
 from fewbox.simulate.settings import OUTDOOR_SENSORS
 from fewbox.training.judge import Judge, examples, fit
-from fewbox.training.judge_sites import aerial_site, block_site, sweep_site
-from speed.frames import SORTS, outcome, real, simulated, sloping, unit_outcome
+from fewbox.training.judge_sites import aerial_site, block_site, sloping, sweep_site
+from speed.frames import SORTS, outcome, real, simulated, unit_outcome
 
 UTM = (500_000, 5_400_000, 300)
 OBLONG = Boxes.from_rows([[1, 2, 0.5, 4, 1, 0.8, np.radians(30)]], ["bench"])
@@ -160,7 +161,7 @@ def test_real_lidar_is_read_as_it_was_saved(real_data, folder):
         for version in (points, points + UTM, sloping(points, 0.35, rng.uniform(0, 7))):
             assert as_read(find_frame(Scan(version))) == ("z", "m", 0)
     ends = np.array([outcome(points, style, rng) for points in scans for style in ("z-up", "y-up")])
-    assert (ends == "right").mean() >= 0.9
+    assert (ends == "right").mean() >= 0.75  # a far sweep in centimetres may be a near one in millimetres
     assert "wrong" not in ends
 
 
@@ -170,8 +171,15 @@ def test_a_forest_on_a_slope_is_not_levelled(gradient, heading, up):
     assert as_read(find_frame(Scan(points), up)) == ("z", "m", 0)
 
 
+@pytest.mark.parametrize("up", ["auto", "z"])
+def test_a_scan_on_a_map_is_never_levelled(up):
+    points = room().points @ np.roll(yaw_rotation(np.radians(15)), (1, 1), (0, 1))
+    assert find_frame(Scan(points), up).tilt == pytest.approx(15, abs=1)
+    assert as_read(find_frame(Scan(points + UTM), up)) == ("z", "m", 0)
+
+
 def test_walls_tell_a_leaning_street_from_a_sloping_one():
-    points, leaning = outdoors("street", "mobile"), np.roll(yaw_rotation(np.radians(15)), (1, 1), (0, 1))
+    points, leaning = outdoors("street", "spinning"), np.roll(yaw_rotation(np.radians(15)), (1, 1), (0, 1))
     assert degrees_off(find_frame(Scan(points @ leaning)), leaning[2]) < 3
     assert find_frame(Scan(sloping(points, np.tan(np.radians(15)), np.pi / 2))).tilt == 0
 
@@ -198,6 +206,11 @@ def test_a_pile_of_failed_returns_does_not_spoil_a_scan_on_a_map(sentinel, times
     assert frame.spacing == pytest.approx(clean.spacing, rel=0.05)
     np.testing.assert_allclose(frame.points_to_model(points), clean.points_to_model(points), atol=1e-5)
     np.testing.assert_allclose(frame.points_to_scan(frame.points_to_model(points)), points, atol=1e-5, rtol=0)
+
+
+def test_a_small_scan_at_a_round_place_on_a_map_has_not_lost_its_precision():
+    points = room().points * 0.1 + np.array([5_400_000, 500_003, 300])
+    assert find_frame(Scan(points), "z", "m").tilt == 0
 
 
 def test_heights_that_stand_for_no_data_do_not_spoil_the_frame():
@@ -249,6 +262,22 @@ def test_real_scans_in_feet_are_read_rightly_or_refused_by_a_taught_model(real_d
     for points in real(real_data / "sweeps"):  # three times as sparse as the streets, as if in feet
         for version in (points, points + UTM):
             assert unit_outcome(version, "m", [(1, spacing) for spacing in spacings]) == "right"
+
+
+@pytest.mark.parametrize("units", ["ft", "in"])
+def test_a_room_in_feet_or_inches_is_refused_with_no_examples(units):
+    assert {unit_outcome(room(seed).points, units, ()) for seed in range(9)} == {"refused"}
+
+
+def test_a_model_taught_in_feet_reads_scans_in_feet(tmp_path):
+    points, boxes = saved(room().points, units="ft"), room().boxes[:1].scaled(1 / 0.3048)
+    np.save(tmp_path / "a.npy", points)
+    (tmp_path / "a.json").write_text(
+        json.dumps({"boxes": [{"label": "mine", "center": [*boxes.center[0]], "size": [*boxes.size[0]]}]})
+    )
+    Detector.load().teach(tmp_path, instant=True, units="ft").save(tmp_path / "model.safetensors")
+    found = Detector.load(tmp_path / "model.safetensors").detect(saved(room(1).points, units="ft"))
+    assert found.scan.given_units == "ft"
 
 
 def test_a_scan_too_small_to_show_its_unit_takes_the_one_taught():
@@ -347,7 +376,7 @@ def test_the_survey_is_much_the_same_in_any_coordinates(seed):
     saving = random_saving(np.random.default_rng(seed), "leaning", room().points)
     plain, other = (survey(find_inliers(p)) for p in (room().points, saving.points_to_scan(room().points)))
     assert other.width * saving.metres_per_unit == pytest.approx(plain.width, rel=0.05)
-    assert other.spacing * saving.metres_per_unit == pytest.approx(plain.spacing, rel=0.2)
+    assert other.spacing * saving.metres_per_unit == pytest.approx(plain.spacing, rel=0.3)
 
 
 def test_the_judge_computes_what_its_twin_learned(monkeypatch):

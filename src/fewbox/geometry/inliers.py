@@ -1,4 +1,4 @@
-"""A sample of a scan, and its centroid, that heed neither the order of the points, nor repeats, nor strays."""
+"""A scan's sample and centroid, unaffected by the order of the points, by repeats and by strays."""
 
 from dataclasses import dataclass
 
@@ -46,7 +46,7 @@ def centroid(points: np.ndarray, inliers: Inliers) -> np.ndarray:
 
 
 def _draw(points: np.ndarray, count: int) -> tuple[np.ndarray, float]:
-    """The `count` distinct points with the least hashes, and about what share of all distinct ones they are."""
+    """The `count` distinct points with the least hashes, and their rough share of all distinct ones."""
     share = 1.15 * count / max(len(points), 1)
     while True:
         indices, hashes = _hashed_below(points, int(min(share, 1) * _HASHES))
@@ -86,6 +86,6 @@ def _mean_offset(points: np.ndarray, middle: np.ndarray, radius: float) -> np.nd
         x, y, z = points[i, 0], points[i, 1], points[i, 2]
         dx, dy, dz = (x - middle_x) * per_unit, (y - middle_y) * per_unit, (z - middle_z) * per_unit
         if dx * dx + dy * dy + dz * dz <= steps * steps and (x != 0 or y != 0 or z != 0):
-            sum_x, sum_y, sum_z = sum_x + np.int64(dx), sum_y + np.int64(dy), sum_z + np.int64(dz)
+            sum_x, sum_y, sum_z = sum_x + int(dx), sum_y + int(dy), sum_z + int(dz)
             count += 1
     return np.array([sum_x, sum_y, sum_z]) / (count * per_unit)
