@@ -32,7 +32,9 @@ def untaught(options: argparse.Namespace, name: str) -> None:
 def few_shot(options: argparse.Namespace, group: str, names: list[str]) -> None:
     for recipe, shots in itertools.product(options.recipes, options.shots):
         jobs = list(itertools.product(names, [recipe], [shots], options.seeds))
-        results = dict(run_all(partial(review if options.review else trial, options), jobs, options.jobs, "", silent))
+        results = dict(
+            run_all(partial(review if options.review else trial, options), jobs, options.jobs, "", silent)
+        )
         print(f"{group}, {shots} shots, {recipe}", flush=True)
         if options.review:
             for job in jobs:
@@ -46,7 +48,11 @@ def few_shot(options: argparse.Namespace, group: str, names: list[str]) -> None:
             rows["mean"] = np.mean(list(rows.values()), 0)
         for row, values in rows.items():
             cells = zip(COLUMNS, np.mean(values, 0), np.std(values, 0), (1, 1, 2, 2, 2, 0), strict=True)
-            print(f"  {row:22}", *(f"{c} {mean:.{d}f} ± {spread:.{d}f} " for c, mean, spread, d in cells), flush=True)
+            print(
+                f"  {row:22}",
+                *(f"{c} {mean:.{d}f} ± {spread:.{d}f} " for c, mean, spread, d in cells),
+                flush=True,
+            )
 
 
 def main() -> None:

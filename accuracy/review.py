@@ -41,11 +41,16 @@ def _with_verdicts(told: Labelled, truth: Labelled, found: list[Boxes]) -> Label
     waiting = []
     for number, ((_, labels), (_, true), boxes) in enumerate(zip(told, truth, found, strict=True)):
         settled = metrics.overlaps(boxes, Boxes.join([labels.boxes, true.ignore])).max(1, initial=0) > 0.1
-        waiting += [(number, boxes[[at]]) for at in np.flatnonzero(~settled & (boxes.scores >= LEAST_REVIEWED))]
+        waiting += [
+            (number, boxes[[at]]) for at in np.flatnonzero(~settled & (boxes.scores >= LEAST_REVIEWED))
+        ]
     told = list(told)
     for number, box in sorted(waiting, key=lambda one: abs(one[1].scores[0] - DEFAULT_MIN_SCORE))[:VERDICTS]:
         (scan, labels), true = told[number], truth[number][1].boxes
         right = metrics.overlaps(box, true[true.labels == box.labels[0]]).max(initial=0) >= ACCEPTED_IOU
         field = "boxes" if right else "negatives"
-        told[number] = scan, replace(labels, **{field: Boxes.join([getattr(labels, field), replace(box, scores=None)])})
+        told[number] = (
+            scan,
+            replace(labels, **{field: Boxes.join([getattr(labels, field), replace(box, scores=None)])}),
+        )
     return told

@@ -76,7 +76,10 @@ def _unseen_indoors(kind: str) -> Task:
 
 def _unseen_outdoors(kind: str) -> Task:
     """Streets or yards under one kind of lidar. Each of the query's also holds another unseen kind."""
-    number, others = OUTDOOR_HELD_OUT_KINDS.index(kind), [one for one in OUTDOOR_HELD_OUT_KINDS if one != kind]
+    number, others = (
+        OUTDOOR_HELD_OUT_KINDS.index(kind),
+        [one for one in OUTDOOR_HELD_OUT_KINDS if one != kind],
+    )
     sites = SimulationSettings(
         setting=("street", "yard")[number % 2], sensor=SENSORS[number % 4], featured=(kind,), shapes="train"
     )
@@ -84,7 +87,9 @@ def _unseen_outdoors(kind: str) -> Task:
     for site in range(SITES):
         settings = replace(sites, featured=(kind, others[site % len(others)]), shapes="test")
         query += _simulated(settings, [first + POOL_SITES + site], FEWEST_POINTS_OUTDOORS)
-    return Task(_simulated(sites, range(first, first + POOL_SITES), FEWEST_POINTS_OUTDOORS), {kind: query}, (kind,))
+    return Task(
+        _simulated(sites, range(first, first + POOL_SITES), FEWEST_POINTS_OUTDOORS), {kind: query}, (kind,)
+    )
 
 
 def simulated_rooms() -> Labelled:

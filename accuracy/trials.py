@@ -72,13 +72,17 @@ def _unnamed(boxes: Boxes) -> Boxes:
     return replace(boxes, labels=np.full(len(boxes), "any", object))
 
 
-def trial(options: argparse.Namespace, job: tuple[str, str, int, int]) -> tuple[tuple, dict[str, list[float]]]:
+def trial(
+    options: argparse.Namespace, job: tuple[str, str, int, int]
+) -> tuple[tuple, dict[str, list[float]]]:
     """The COLUMNS for each class of each of the task's queries."""
     name, recipe, shots, seed = job
     logging.disable(logging.WARNING)
     if options.jobs > 1:
         torch.set_num_threads(1)
-    task = painted(task_named("tabletop", options.data)) if name == "colors" else task_named(name, options.data)
+    task = (
+        painted(task_named("tabletop", options.data)) if name == "colors" else task_named(name, options.data)
+    )
     rows = {}
     base = Detector.load(options.model, options.device)
     detector, seconds = taught(base, task.draw_shots(shots, seed), RECIPES[recipe])

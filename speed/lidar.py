@@ -28,12 +28,21 @@ def main() -> None:
     detector = Detector.load(options.model, "cpu")
     if options.model is None:
         detector = detector.teach(options.data / "street" / "pool", instant=True)
-    heading(f"Lidar, {threads} threads", "Scans", "Median points", "Median ms", "Slowest", "PointPillars", "Ratio")
+    heading(
+        f"Lidar, {threads} threads", "Scans", "Median points", "Median ms", "Slowest", "PointPillars", "Ratio"
+    )
     for name, grids in GRIDS.items():
         scans = [read_scan(path).points for path in sorted((options.data / name).glob("*.ply"))]
         times = [fastest(partial(detector.detect, points), 3, 0) for points in scans]
         rival, median = baseline and baseline * grids, statistics.median(times)
-        row(name, statistics.median_low(map(len, scans)), median, max(times), rival or "-", ratio(rival, median))
+        row(
+            name,
+            statistics.median_low(map(len, scans)),
+            median,
+            max(times),
+            rival or "-",
+            ratio(rival, median),
+        )
 
 
 if __name__ == "__main__":

@@ -51,7 +51,7 @@ class Detector:
     @property
     def classes(self) -> tuple[str, ...]:
         """Those that `detect` reports: the ones that were taught or, before any teaching, the base's."""
-        taught = [lesson for lesson in self.lessons if not lesson.pretrained] or self.lessons
+        taught = [lesson for lesson in self.lessons if lesson.pretrained is None] or self.lessons
         return tuple(dict.fromkeys(name for lesson in taught for name in lesson.shown))
 
     @property

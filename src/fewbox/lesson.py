@@ -1,5 +1,6 @@
 """A model is a sequence of lessons: the base, and one for each group of classes taught since."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -9,6 +10,8 @@ from fewbox.geometry.ground import Band
 from fewbox.nn.layers import fold_norms
 from fewbox.nn.network import Network
 from fewbox.rejections import Rejection
+
+INDOORS, OUTDOORS = "indoors", "outdoors"
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,9 +28,14 @@ class Lesson:
     appearances: dict[str, Appearance] = field(default_factory=dict)  # of those where it is of use
     offsets: dict[str, float] = field(default_factory=dict)  # logits that calibrate each class's scores
     rejections: tuple[Rejection, ...] = ()
-    pretrained: bool = False  # its classes are the simulator's, and not a person's
+    pretrained: str | None = None  # INDOORS or OUTDOORS for a base, whose classes are the simulator's
     taught_on: tuple[tuple[float, float], ...] = ()  # each scan's unit and point spacing, in metres
 
     @cached_property
     def folded(self) -> Network:
         return fold_norms(self.network).requires_grad_(False)
+
+
+def base_for(lessons: Sequence[Lesson], place: str) -> int:
+    """The number of the lesson that new classes of that place start from."""
+    return next((number for number, lesson in enumerate(lessons) if lesson.pretrained == place), 0)

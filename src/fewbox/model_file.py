@@ -21,7 +21,7 @@ from fewbox.class_shape import ClassShape
 from fewbox.errors import FewboxError
 from fewbox.geometry.ground import HEIGHTS, Band
 from fewbox.io.reading import Refusal, reading
-from fewbox.lesson import Lesson
+from fewbox.lesson import INDOORS, Lesson
 from fewbox.nn.box_head import EXTENTS
 from fewbox.nn.build import build_network
 from fewbox.nn.settings import NetworkSettings
@@ -53,7 +53,7 @@ def save_model(path: str | Path, lessons: Sequence[Lesson]) -> None:
             value = value.detach().to("cpu", copy=True).contiguous()
             digest = hashlib.sha256(value.numpy().tobytes()).digest()
             if (owner := first_with.setdefault((name, digest), number)) == number:
-                tensors[f"{number}/{name}"] = value
+                tensors[f"{number}/{name}"] = value.half() if _fits_half(value) else value
             else:
                 borrowed[name] = owner
         entries.append(
@@ -78,6 +78,10 @@ def save_model(path: str | Path, lessons: Sequence[Lesson]) -> None:
     metadata["checksum"] = _checksum(metadata["lessons"], tensors)
     with atomic_write(path) as file:
         file.write(save(tensors, metadata))
+
+
+def _fits_half(value: Tensor) -> bool:
+    return value.is_floating_point() and value.half().to(value.dtype).equal(value)
 
 
 def load_model(path: str | Path) -> tuple[Lesson, ...]:
@@ -116,7 +120,7 @@ def _read_lesson(tensors: dict[str, Tensor], number: int, entry: dict[str, Any],
     weights = {name: tensors[key] for name, key in keys.items() if key in tensors}
     if version == 1:
         entry, weights = _from_format_1(number, entry, weights, blank)
-    if not all(math.isfinite(value.numpy().sum()) for value in weights.values()):
+    if not all(math.isfinite(value.float().numpy().sum()) for value in weights.values()):
         raise ValueError("weights that are not finite")
     network.load_state_dict(weights)
     return Lesson(
@@ -130,7 +134,7 @@ def _read_lesson(tensors: dict[str, Tensor], number: int, entry: dict[str, Any],
         {name: Appearance.from_json(one) for name, one in entry.get("appearances", {}).items()},
         {name: float(offset) for name, offset in entry.get("offsets", {}).items()},
         tuple(map(Rejection.from_json, entry.get("rejections", ()))),
-        bool(entry.get("pretrained", number == 0)),
+        {True: INDOORS, False: None}.get(entry["pretrained"], entry["pretrained"]),
         tuple((float(unit), float(spacing)) for unit, spacing in entry["taught_on"]),
     )
 
@@ -153,4 +157,8 @@ def _from_format_1(
     fields = {"clearance": 0, "ceiling": None, "shapes": {}, "appearances": {}, "offsets": {}}
     # The simulator's random assemblies mark a base model.
     pretrained = number == 0 and any(name.startswith("assembly_") for name in entry["classes"])
-    return entry | fields | {"rejections": [], "pretrained": pretrained, "taught_on": []}, weights | added
+    return entry | fields | {
+        "rejections": [],
+        "pretrained": INDOORS if pretrained else None,
+        "taught_on": [],
+    }, weights | added

@@ -108,7 +108,7 @@ def _run(trial: Trial, run: Run) -> None:
     job = trial.job()
     job.task.save_manifest(trial.folder)
     lesson, logs = follow(parse_method(trial.method).recipe, job, run)
-    save_result(lesson, run)
+    save_result([lesson], run)
     lesson.network.to(run.device)
     folder = _open(
         trial.data if trial.options.validate else trial.data.with_name("val"), trial.options.unlabelled

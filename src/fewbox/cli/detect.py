@@ -50,7 +50,9 @@ def detect(
     detector, failures = Detector.load(model, device), Failures()
     # A taught name may itself hold a comma.
     names = classes if classes is None or classes in detector.all_classes else classes.split(",")
-    search = Search(DEFAULT_MIN_SCORE if min_score is None else min_score, up, units, detector.choose_classes(names))
+    search = Search(
+        DEFAULT_MIN_SCORE if min_score is None else min_score, up, units, detector.choose_classes(names)
+    )
     with progress_bar() as progress:
         for file, result in detect_into(output, detector, files, search, pictures, progress):
             if isinstance(result, FewboxError):

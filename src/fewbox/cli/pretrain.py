@@ -1,6 +1,5 @@
 """fewbox pretrain"""
 
-from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -13,9 +12,15 @@ from fewbox.cli.runs import BatchSize, Passes, RunFolder, Workers, started_run
 def pretrain(
     out: RunFolder,
     scenes: Passes = 200_000,
+    outdoors: Annotated[
+        bool, Option("--outdoors", help="Train the network for lidar outdoors, not that for indoors.")
+    ] = False,
     meshes: Annotated[Path | None, Option(help="Meshes that add to the simulator's own shapes.")] = None,
     batch: BatchSize = 16,
     echoes: Annotated[int, Option(min=1, help="Passes over each simulated scene.")] = 4,
+    rate: Annotated[
+        float | None, Option(min=1e-7, max=0.1, help="The highest learning rate. Default: by the batch size.")
+    ] = None,
     refiners: Annotated[
         str | None,
         Option(help="The prototype modules: none, proto, ae or vae. Default: the model's, or proto."),
@@ -29,15 +34,11 @@ def pretrain(
 ) -> None:
     """Train a base model on simulated scans, as the bundled one was."""
     from fewbox.model_file import load_model
-    from fewbox.nn.settings import NetworkSettings
     from fewbox.simulate import SimulationSettings
     from fewbox.training import pretrain as pretraining
 
-    base = None if model is None else load_model(model)[0]
-    settings = NetworkSettings() if base is None else base.network.settings
-    if refiners:
-        settings = replace(settings, seed_refiner=refiners, proposal_refiner=refiners)  # type: ignore[arg-type]
-    simulation = SimulationSettings(meshes=meshes)
+    lessons = () if model is None else load_model(model)
+    simulation = SimulationSettings(setting="outdoors" if outdoors else "mix", meshes=meshes)
     with started_run(out, seed, device, workers) as run:
-        trained = pretraining.pretrain(simulation, settings, base, scenes, batch, echoes, run)
+        trained = pretraining.pretrain(simulation, refiners, lessons, scenes, batch, echoes, rate, run)
     print(trained)

@@ -49,6 +49,6 @@ def train(
     job = chosen.job(task, "folder", backbone, scenes, batch)
     with started_run(out, seed, device, workers) as run:
         lesson, _ = follow(chosen.recipe, job, replace(run, fingerprint=chosen.name))
-        model = save_result(lesson, run)
+        model = save_result([lesson], run)
         task.save_manifest(out)
     print(model)

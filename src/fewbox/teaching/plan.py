@@ -8,7 +8,7 @@ import numpy as np
 
 from fewbox.geometry.ground import Band
 from fewbox.geometry.scene import WORKING_SIDE, working_scale
-from fewbox.lesson import Lesson
+from fewbox.lesson import INDOORS, OUTDOORS, Lesson, base_for
 from fewbox.simulate import SimulationSettings
 from fewbox.teaching.course import Course, Example
 from fewbox.training.windows import INDOOR_BAND
@@ -76,13 +76,14 @@ def plan_topics(lessons: Sequence[Lesson], course: Course) -> list[Topic]:
     indoors = {name: sides[name] for name in sorted(taught - set(parents) - outdoors)}
     for names in _alike_in_size(indoors, WIDEST_RATIO):
         middle = np.sqrt(sides[names[0]] * sides[names[-1]])
-        groups.setdefault((0, working_scale(np.full((1, 3), middle))), []).extend(names)
-    means = {name: float(np.median(np.prod(sizes[name], axis=1))) ** (1 / 3) for name in sorted(outdoors)}
-    for names in _alike_in_size(means, OUTDOOR_RATIO):
-        scale = OUTDOOR_SIDE / np.sqrt(means[names[0]] * means[names[-1]])
-        groups.setdefault((0, min(float(scale), LONGEST_OUTDOORS / max(map(sides.get, names)))), []).extend(
+        groups.setdefault((base_for(lessons, INDOORS), working_scale(np.full((1, 3), middle))), []).extend(
             names
         )
+    means = {name: float(np.median(np.prod(sizes[name], axis=1))) ** (1 / 3) for name in sorted(outdoors)}
+    for names in _alike_in_size(means, OUTDOOR_RATIO):
+        scale = float(OUTDOOR_SIDE / np.sqrt(means[names[0]] * means[names[-1]]))
+        scale = min(scale, LONGEST_OUTDOORS / max(sides[name] for name in names))
+        groups.setdefault((base_for(lessons, OUTDOORS), scale), []).extend(names)
 
     topics = []
     for (parent, scale), names in groups.items():

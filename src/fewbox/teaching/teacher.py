@@ -48,8 +48,8 @@ def teach(
         taught_on = {*parent.taught_on, *(scan.measures for scan in course.scans)}
         taught.append(replace(lesson, taught_on=tuple(sorted(taught_on))))
         taught[topic.parent] = replace(parent, shown=tuple(n for n in parent.shown if n not in topic.known))
-    # The first stays even if it reports nothing, since every new class starts from it.
-    return [lesson for number, lesson in enumerate(taught) if lesson.shown or number == 0]
+    # A base stays even if it reports nothing, since new classes start from it.
+    return [one for number, one in enumerate(taught) if one.shown or one.pretrained or number == 0]
 
 
 def _new_lesson(

@@ -2,6 +2,7 @@
 
 import copy
 import math
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -11,14 +12,13 @@ import torch
 
 from fewbox.errors import FewboxError
 from fewbox.geometry.ground import Band
-from fewbox.geometry.scene import Scene
-from fewbox.lesson import Lesson
+from fewbox.geometry.scene import BACKGROUND, Scene
+from fewbox.lesson import INDOORS, OUTDOORS, Lesson, base_for
 from fewbox.nn.network import Network
 from fewbox.nn.settings import NetworkSettings
 from fewbox.nn.truth import ANY_CLASS
 from fewbox.simulate import (
     NAMED_KINDS,
-    OUTDOOR_SETTINGS,
     VAGUE_KINDS,
     SimulationSettings,
     kind_names,
@@ -34,55 +34,67 @@ from fewbox.training.sources import StreamBatches
 from fewbox.training.windows import INDOOR_BAND, outdoor_window, window
 
 RATE, FURTHER_RATE = 5e-4, 2.5e-4  # times the root of the batch size
-OUTDOOR_SHARE = 0.6
 # How much more or less often than other kinds these are what an outdoor window is about.
-FAVOURED = {"car": 8.0, "person": 5.0, "traffic_cone": 2.0, "broadleaf": 0.5, "bush": 0.2, "grass_tuft": 0.1}
+FAVOURED = {"car": 8.0, "person": 5.0, "traffic_cone": 2.0, "broadleaf": 0.5}
+CLUTTER = ("bush", "grass_tuft")  # background, since they are many and have no clear box
 
 
 def pretrain(
     simulation: SimulationSettings,
-    settings: NetworkSettings,
-    base: Lesson | None,
+    refiners: str | None,
+    model: Sequence[Lesson],
     passes: int,
     batch: int,
     echoes: int,
+    rate: float | None,
     run: Run,
 ) -> Path:
-    """Train a new network, or an earlier base model further. Gives the model's path in the run's folder."""
-    everything = kind_names(replace(simulation, setting="outdoors"))  # indoor kinds are met there too
-    kinds = tuple(kind for kind in everything if kind not in VAGUE_KINDS)
+    """Train the base network for indoors or outdoors, as `simulation` is. Gives the path of the new model.
+
+    It starts from `model`'s network for that place or else its first, if any. Its other one is kept.
+    """
+    place = OUTDOORS if simulation.outdoors else INDOORS
+    base = model[base_for(model, place)] if model else None
+    settings = NetworkSettings() if base is None else base.network.settings
+    if refiners:
+        settings = replace(settings, seed_refiner=refiners, proposal_refiner=refiners)  # type: ignore[arg-type]
+    kinds = tuple(kind for kind in kind_names(simulation) if kind not in VAGUE_KINDS)
     numbers = {kind: number for number, kind in enumerate(kinds)} | dict.fromkeys(VAGUE_KINDS, ANY_CLASS)
     torch.manual_seed(run.seed)
     network = Network(settings, len(kinds))
     if base is not None:
         _take_over(network, base, kinds)
-    rate = (RATE if base is None else FURTHER_RATE) * math.sqrt(batch)
+    rate = rate or (RATE if base is None else FURTHER_RATE) * math.sqrt(batch)
     lanes = max(1, run.workers) * rank_and_count()[1]
-    make_scene = partial(_scene, simulation)
+    view = _outdoor_view if simulation.outdoors else _indoor_view
     stage = Stage(
         "pretraining",
         DetectionObjective(network),
-        StreamBatches(make_scene, numbers, batch, run.seed, echoes, lanes, _view),
+        StreamBatches(partial(_scene, simulation), numbers, batch, run.seed, echoes, lanes, view),
         math.ceil(passes / batch),
         partial(muon, rate=rate, decay=0.03),
     )
     first_weights = sum(float(one.detach().double().sum()) for one in network.parameters())
-    options = simulation, network.settings, f"{first_weights:.4f}", batch, echoes, lanes, run.seed
+    options = simulation, network.settings, f"{first_weights:.4f}", batch, echoes, rate, lanes, run.seed
     train(stage, replace(run, fingerprint=repr(options)))
     network.classifier.favour_common_classes()
-    shown = tuple(kind for kind in NAMED_KINDS if kind in kinds)
-    return save_result(Lesson(network, kinds, shown, band=INDOOR_BAND, pretrained=True), run)
+    shown = () if simulation.outdoors else tuple(kind for kind in NAMED_KINDS if kind in kinds)
+    lessons = [Lesson(network, kinds, shown, band=INDOOR_BAND, pretrained=place)]
+    lessons += [lesson for lesson in model if lesson.pretrained not in (None, place)]
+    return save_result(sorted(lessons, key=lambda lesson: lesson.pretrained != INDOORS), run)
 
 
 def _scene(simulation: SimulationSettings, seed: int) -> Scene:
-    outdoors = np.random.default_rng(seed).random() < OUTDOOR_SHARE
-    return simulate_scene(seed, replace(simulation, setting="outdoors") if outdoors else simulation)
+    scene = simulate_scene(seed, simulation)
+    return scene.with_boxes(~np.isin(scene.boxes.labels, CLUTTER), BACKGROUND)
 
 
-def _view(scene: Scene, rng: np.random.Generator) -> Sample:
-    if scene.name.startswith(tuple(OUTDOOR_SETTINGS)):
-        return outdoor_window(scene, rng, FAVOURED)
+def _indoor_view(scene: Scene, rng: np.random.Generator) -> Sample:
     return window(scene, rng, band=Band(rng.uniform(0.04, 0.15) * (rng.random() < 0.85)))
+
+
+def _outdoor_view(scene: Scene, rng: np.random.Generator) -> Sample:
+    return outdoor_window(scene, rng, FAVOURED)
 
 
 @torch.no_grad()

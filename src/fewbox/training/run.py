@@ -1,5 +1,6 @@
 """The end of a training run."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from fewbox.lesson import Lesson
@@ -10,9 +11,9 @@ from fewbox.training.ranks import rank_and_count
 MODEL_NAME = "model.safetensors"
 
 
-def save_result(lesson: Lesson, run: Run) -> Path:
+def save_result(lessons: Sequence[Lesson], run: Run) -> Path:
     """Gives the path of the model, in the run's folder."""
     assert run.folder is not None
     if rank_and_count()[0] == 0:
-        save_model(run.folder / MODEL_NAME, [lesson])
+        save_model(run.folder / MODEL_NAME, lessons)
     return run.folder / MODEL_NAME
