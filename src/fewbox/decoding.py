@@ -54,7 +54,7 @@ def class_probabilities(lesson: Lesson, embeddings: np.ndarray) -> np.ndarray:
     return classifier(tensor, classifier.episode(tensor, None, None)).softmax(-1)[0, :, :-1].cpu().numpy()
 
 
-def recalibrated(scores: Any, offset: float) -> Any:
+def recalibrated(scores: Any, offset: Any) -> Any:
     """With `offset` added to their logits."""
     raised = scores * np.exp(offset)
     return raised / (raised + np.maximum(1 - scores, 0))

@@ -9,6 +9,7 @@ from fewbox.geometry.boxes import Boxes
 from fewbox.geometry.scene import BACKGROUND, UNKNOWN
 from fewbox.progress import silent
 from fewbox.teaching import read_course
+from fewbox.teaching.backdrops import Backdrop
 from fewbox.teaching.compose import compose
 from fewbox.teaching.course import Example
 from fewbox.teaching.own_scenes import rejected_label, window
@@ -26,26 +27,28 @@ def test_unlabelled_things_are_background_only_in_complete_scans(base, labelled,
     assert set(first_window(base, labelled(complete=complete)).owners) == {0, elsewhere}
 
 
-def test_a_rejected_box_on_an_example_does_not_count_against_it(base, labelled, block_scene):
-    rejected = replace(
-        block_scene(0).boxes.moved(np.array([0.05, 0, 0])), labels=np.array(["block"] * 2, object)
-    )
-    scene = first_window(base, labelled(negatives=rejected))
-    assert scene.boxes.labels.tolist() == ["block", rejected_label("block")]
-    assert scene.boxes.size[1, 0] == pytest.approx(1.4)
+def test_a_rejected_box_takes_no_point_from_an_example(base, labelled, block_scene):
+    rejected = replace(block_scene(0).boxes.moved(np.array([0.05, 0, 0])), labels=np.array(["block"] * 2, object))
+    plain, told = first_window(base, labelled()), first_window(base, labelled("told", negatives=rejected))
+    assert told.boxes.labels.tolist() == ["block", *[rejected_label("block")] * 2]
+    assert np.array_equal(told.owners == 0, plain.owners == 0) and (told.owners == 2).any()
+
+
+def indoors(scene):
+    return Backdrop(scene, scene.points[scene.owners == BACKGROUND], None)
 
 
 def cube():
     points = np.random.default_rng(0).uniform(-1, 1, (6000, 3))
     points = points / np.abs(points).max(1, keepdims=True) * 0.1 + (0, 0, 0.1)
     return Example(
-        "cube", "cube", points.astype(np.float32), len(points), np.full(3, 0.2), 0.0, None, np.zeros(3)
+        "cube", "cube", points.astype(np.float32), len(points), np.full(3, 0.2), 0.0, None, np.zeros(3), 0.0
     )
 
 
 @given(st.integers(0, 10**6))
 def test_pasted_examples_lie_in_their_boxes_and_stand_on_something(block_scene, seed):
-    scene = compose(block_scene(seed), [cube()] * 3, 4.0, 1.25, np.random.default_rng(seed))
+    scene = compose(indoors(block_scene(seed)), [cube()] * 3, 4.0, 1.25, np.random.default_rng(seed))
     pasted = np.flatnonzero(scene.boxes.labels == "cube")
     assert len(pasted) > 0
     inside = scene.boxes.contains(scene.points, 1e-3)
@@ -59,7 +62,7 @@ def test_a_pasted_example_casts_a_shadow_and_hides_its_back(block_scene):
     viewpoint = np.array([0.0, -8, 3])
     floor = replace(block_scene(0, ()), boxes=Boxes.empty())
     all_round, one_sided = (
-        compose(replace(floor, viewpoint=eye), [cube()], 4.0, 1.0, np.random.default_rng(1))
+        compose(indoors(replace(floor, viewpoint=eye)), [cube()], 4.0, 1.0, np.random.default_rng(1))
         for eye in (None, viewpoint)
     )
     assert (one_sided.owners == 0).sum() < 0.75 * (all_round.owners == 0).sum()

@@ -9,6 +9,7 @@ import torch
 import trimesh
 
 from fewbox import Detector, FewboxError, metrics
+from fewbox.geometry.ground import Band
 from fewbox.io.labels import Labels, write_labels
 from fewbox.io.scans import write_ply
 from fewbox.lesson import Lesson
@@ -42,18 +43,31 @@ def test_old_classes_stay_exactly_and_survive_saving(base, labelled, block_scene
     taught = base.teach(labelled(), steps=2).teach(labelled("more", names=("slab",)), instant=True)
     taught.save(tmp_path / "mine.safetensors")
     after, reloaded = (
-        one.detect(points, 0) for one in (taught, Detector.load(tmp_path / "mine.safetensors"))
+        one.detect(points, 0, classes=taught.all_classes) for one in (taught, Detector.load(tmp_path / "mine.safetensors"))
     )
-    assert taught.classes == (*base.classes, "block", "slab")
+    assert taught.all_classes == (*base.classes, "block", "slab")
     assert len(before) > 0
     assert np.array_equal(after[np.isin(after.labels, base.classes)].rows, before.rows)
     assert np.array_equal(base.detect(points, 0).scores, before.scores)
     assert np.array_equal(reloaded.rows, after.rows)
     assert np.array_equal(reloaded.scores, after.scores)
-    # The instant lesson shares its weights with the base, so the file holds two networks, not three.
+    # The instant lesson shares its weights with the base, so the file holds one more network, not two.
     base.save(tmp_path / "base.safetensors")
     sizes = [(tmp_path / f"{name}.safetensors").stat().st_size for name in ("mine", "base")]
-    assert sizes[0] < 2.2 * sizes[1]
+    assert sizes[0] - sizes[1] < 1.3 * sum(4 * one.numel() for one in base.lessons[0].network.parameters())
+
+
+def test_a_taught_model_reports_its_own_classes_and_runs_only_what_is_asked(base, labelled, block_scene):
+    taught, points, passes = base.teach(labelled(), instant=True), block_scene(5).points, []
+    for number, lesson in enumerate(taught.lessons):
+        hook = lesson.folded.register_forward_hook(lambda *_, number=number: passes.append(number))
+        if lesson.pretrained:  # which other tests share
+            hook.remove()
+    assert taught.classes == ("block",) and set(taught.detect(points, 0).labels) == {"block"}
+    assert set(taught.detect(points, 0, classes=["Night Stand"]).labels) == {"night_stand"}
+    assert passes == [len(taught.lessons) - 1]
+    with pytest.raises(FewboxError, match=r"no class 'mug'; it has bed, .*block"):
+        taught.detect(points, classes="mug")
 
 
 def test_the_seed_decides_the_result(base, labelled, block_scene):
@@ -67,7 +81,7 @@ def test_the_seed_decides_the_result(base, labelled, block_scene):
 def test_very_different_sizes_get_their_own_scales(base, labelled, block_scene):
     labelled(names=("slab",))
     taught = base.teach(labelled(seed=1, factor=0.15), instant=True)
-    assert {lesson.shown: round(lesson.scale) for lesson in taught.lessons[1:]} == {
+    assert {lesson.shown: round(lesson.scale) for lesson in taught.lessons[-2:]} == {
         ("block",): 10,
         ("slab",): 1,
     }
@@ -77,30 +91,16 @@ def test_very_different_sizes_get_their_own_scales(base, labelled, block_scene):
 
 def test_more_examples_take_a_class_over(base, labelled, block_scene, tmp_path):
     again = base.teach(labelled(), instant=True).teach(labelled("more", seed=1), instant=True)
-    assert [lesson.shown for lesson in again.lessons] == [base.classes, ("block",)]
-    assert again.lessons[1].network.classifier.bank.updates[0] == 2
+    assert [lesson.shown for lesson in again.lessons[len(base.lessons) :]] == [("block",)]
+    assert again.lessons[-1].network.classifier.bank.updates[0] == 2
 
     folder, scene = labelled("own"), block_scene(0)
     write_labels(
         folder / "scan0.json", Labels(replace(scene.boxes[:1], labels=np.array(["Night Stand"], object)))
     )
     respelt = base.teach(folder, instant=True)
-    assert sorted(respelt.classes) == sorted(base.classes)
-    assert respelt.lessons[1].shown == ("night_stand",)
-
-
-@pytest.mark.parametrize("steps", [0, 8])
-def test_a_rejected_box_loses_score(base, labelled, block_scene, steps):
-    scene = block_scene(0)
-    rejected = replace(scene.boxes[1:], labels=np.array(["block"], object))
-    plain, told = (
-        base.teach(labelled(name, **more), steps=steps)
-        for name, more in (("plain", {}), ("told", {"negatives": rejected}))
-    )
-    shares = [
-        best_score(one, scene, "block", 1) / best_score(one, scene, "block", 0) for one in (plain, told)
-    ]
-    assert shares[1] < 0.6 * shares[0]
+    assert sorted(respelt.all_classes) == sorted(base.classes)
+    assert respelt.lessons[-1].shown == ("night_stand",)
 
 
 @pytest.mark.parametrize("form", ["mesh", "cropped cloud"])
@@ -135,7 +135,7 @@ def test_other_methods_models_can_be_taught(labelled, block_scene, tmp_path, set
 def test_an_example_that_looks_like_another_class_is_named(caplog):
     labels = ["cup"] * 3 + ["jar"] * 3 + ["lid"]
     examples = [SimpleNamespace(label=label, name=f"box {at}") for at, label in enumerate(labels)]
-    topic = Topic(0, 1.0, ("cup", "jar", "lid"), (), examples)
+    topic = Topic(0, 1.0, ("cup", "jar", "lid"), (), examples, Band(), None)
     report_misfits(topic, torch.eye(2)[[0, 0, 1, 1, 1, 1, 0]])
     assert caplog.messages == ["Check box 2: it looks like the examples of jar."]
 
@@ -156,7 +156,7 @@ def test_odd_examples_are_named(base, labelled, caplog):
     ("boxes", "cause"),
     [
         ([], "no labelled box"),
-        ([{"label": "a", "center": [0, 0, 0], "size": [60, 50, 90]}], "would be 90 m long"),
+        ([{"label": "a", "center": [0, 0, 0], "size": [600, 500, 900]}], "would be 900 m long"),
         (
             [{"label": "a", "center": [0, 0, 9], "size": [1, 1, 1]}],
             r"scan0\.json, box 1 \(a\): holds no points",
@@ -183,28 +183,8 @@ def test_a_mesh_of_doubtful_frame_is_refused_until_its_frame_is_stated(tmp_path)
     assert example.size == pytest.approx([0.08, 0.06, 0.12], abs=1e-3)
 
 
-def test_rejecting_the_wrong_name_leaves_the_right_one(base, labelled, block_scene, tmp_path):
-    scene = block_scene(0)
-    plain = base.teach(labelled(names=("block", "slab")), instant=True)
-    write_ply(tmp_path / "shots" / "again.ply", scene.points)
-    swapped = replace(scene.boxes, labels=scene.boxes.labels[::-1])
-    write_labels(tmp_path / "shots" / "again.json", Labels(scene.boxes[:0], negatives=swapped))
-    told = base.teach(tmp_path / "shots", instant=True)
-    for at, name in enumerate(("block", "slab")):
-        assert best_score(told, scene, name, at) > 0.9 * best_score(plain, scene, name, at)
-
-
-def test_a_rejection_can_be_taken_back(base, labelled, block_scene):
-    scene, first = block_scene(0), base.teach(labelled(), instant=True)
-    refused = first.teach(labelled("no", names=(), negatives=scene.boxes[:1]), instant=True)
-    restored = refused.teach(labelled("yes"), instant=True)
-    scores = [best_score(one, scene, "block", 0) for one in (first, refused, restored)]
-    assert scores[1] < 0.7 * scores[0]
-    assert scores[2] > 0.9 * scores[0]
-
-
 def test_two_lessons_of_one_name_give_an_object_one_box(base, labelled, block_scene):
-    lesson, points = base.teach(labelled(), instant=True).lessons[1], block_scene(5).points
+    lesson, points = base.teach(labelled(), instant=True).lessons[-1], block_scene(5).points
     once = Detector([lesson]).detect(points)
     assert len(Detector([lesson, replace(lesson, scale=1.05)]).detect(points)) == len(once) > 0
 

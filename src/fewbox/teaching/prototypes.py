@@ -16,7 +16,7 @@ from fewbox.teaching.plan import Topic
 
 MOST_REMEMBERED = 5.0  # the number of examples that an earlier prototype counts for
 NEW_LOG_PRIOR = 1.0  # the base's middling kind has 0, and its commonest nearly 3
-LONE_COSINE = 0.75  # what to expect between one example and another of its class
+LONE_COSINE = 0.8  # what to expect between one example and another of its class
 SAME_THING = 0.9  # a rival with this cosine to an example would halve that example's own score
 
 
@@ -24,18 +24,22 @@ def can_take_prototypes(lesson: Lesson) -> bool:
     return isinstance(getattr(lesson.network, "classifier", None), ClassPrototypes)
 
 
-def with_new_head(lesson: Lesson, classes: tuple[str, ...]) -> Network:
+def with_new_head(lesson: Lesson, topic: Topic, seed: int) -> Lesson:
     """For a network with a linear classifier: one that scores by prototypes, on the same backbone."""
     if lesson.network.settings.is_comparison:
         raise FewboxError("a model of this comparison method cannot be taught; start from another")
     old = lesson.network
     changes = {"head": "prior-free", "classifier": "prototype", "proposal_refiner": "none", "points": None}
-    network = Network(replace(old.settings, **changes, oriented=True), len(classes))  # type: ignore[arg-type]
+    settings = replace(old.settings, **changes, oriented=True)  # type: ignore[arg-type]
+    with torch.random.fork_rng([]):
+        torch.default_generator.manual_seed(seed)
+        network = Network(settings, len(topic.classes))
     kept = ["backbone", "seed_refiner"] + ["voting", "head"] * (old.settings.head == "prior-free")
     for name in kept:  # the new one may have more outputs
         if getattr(old, name) is not None:
             getattr(network, name).load_state_dict(getattr(old, name).state_dict(), strict=False)
-    return network.to(next(old.parameters()).device)
+    network.to(next(old.parameters()).device)
+    return Lesson(network, topic.classes, topic.classes, topic.scale, band=topic.band)
 
 
 def imprint(parent: Lesson, topic: Topic, embeddings: Tensor, twin: float) -> Lesson:
@@ -71,8 +75,9 @@ def imprint(parent: Lesson, topic: Topic, embeddings: Tensor, twin: float) -> Le
     return Lesson(network, tuple(names), topic.classes, topic.scale, band=topic.band)
 
 
-def with_competitors(lesson: Lesson, embeddings: Sequence[Tensor], log_priors: Sequence[float]) -> Lesson:
-    """With more prototypes, which are never reported. It takes over the lesson's network."""
+def with_competitors(lesson: Lesson, competitors: Sequence[tuple[Tensor, float]]) -> Lesson:
+    """With more prototypes and their log priors, which are never reported. It takes over the network."""
+    embeddings, log_priors = [one for one, _ in competitors], [one for _, one in competitors]
     classifier, count = lesson.network.classifier, len(lesson.classes)
     classifier.set_classes(
         torch.vstack([classifier.bank.prototypes.cpu(), *embeddings]),

@@ -7,6 +7,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import normalize
 
+from fewbox.teaching.calibration import Evidence, best_threshold
 from fewbox.teaching.plan import Topic
 
 logger = logging.getLogger(__name__)
@@ -16,6 +17,8 @@ ODD_SIZE = 2.5  # times larger or smaller than the class's median
 FULLER_THAN = 0.5  # of each of a box's sides, that its points should span
 ODD_LOOKS = 0.25  # by which the cosine to another class passes that to its own
 LISTED = 12
+WELL_FOUND = 0.85  # of the examples
+UNSURE = 1.4  # a factor either side of the threshold
 
 
 def report_examples(topic: Topic) -> None:
@@ -53,3 +56,27 @@ def report_misfits(topic: Topic, embeddings: Tensor) -> None:
         if -torch.inf < likeness[own] < likeness.max() - ODD_LOOKS:
             nearest = topic.classes[int(likeness.argmax())]
             logger.warning("Check %s: it looks like the examples of %s.", example.name, nearest)
+
+
+def report_evidence(evidence: dict[str, Evidence], tuned: bool) -> None:
+    """How well each class's prototype finds the examples that it leaves out, and what more to label."""
+    for name, one in evidence.items():
+        if len(one.right) == 1:
+            logger.info("%s: one example leaves none to test on. Label a few more.", name)
+        elif len(one.right):
+            threshold = best_threshold(one)
+            found = int((one.right >= threshold).sum())
+            unsure = int(
+                ((one.unlabelled > threshold / UNSURE) & (one.unlabelled < threshold * UNSURE)).sum()
+            )
+            advice = "No more labels seem to be needed."
+            if found < WELL_FOUND * len(one.right):
+                advice = "Label more of the unusual, far or half hidden ones."
+            elif unsure > (one.unlabelled >= threshold * UNSURE).sum() + found:
+                advice = (
+                    f"Accept or reject some of the {unsure} boxes in these scans that score near the default."
+                )
+            logger.info(
+                "%s: finds %d of %d examples, each left out in turn%s. %s",
+                *(name, found, len(one.right), ", before the fine-tune" * tuned, advice),
+            )

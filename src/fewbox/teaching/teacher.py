@@ -5,7 +5,6 @@ from dataclasses import replace
 from itertools import count, islice
 
 import numpy as np
-import torch
 
 from fewbox.errors import FewboxError
 from fewbox.geometry.boxes import Boxes
@@ -26,7 +25,7 @@ from fewbox.teaching.own_scenes import own_scenes, window
 from fewbox.teaching.plan import Topic, plan_topics
 from fewbox.teaching.prototypes import can_take_prototypes, imprint, with_competitors, with_new_head
 from fewbox.teaching.recipe import Recipe
-from fewbox.teaching.report import report_examples, report_misfits
+from fewbox.teaching.report import report_evidence, report_examples, report_misfits
 from fewbox.teaching.shapes import class_shapes
 from fewbox.training.loop import Run
 
@@ -57,56 +56,45 @@ def _new_lesson(
 ) -> Lesson:
     rng, few = np.random.default_rng(seed), topic.with_at_most(MOST_LOOKED_AT)
     subjects = [_subject(example, course, topic, rng) for example in few.examples]
-    kept_shapes = {name: parent.shapes[name] for name in topic.known if name in parent.shapes}
-
-    def with_shapes(lesson: Lesson, looks: Looks) -> Lesson:
-        return replace(lesson, shapes=kept_shapes | class_shapes(few, looks, lesson.extent))
-
     if can_take_prototypes(parent):
         looks = look_at(parent.folded, subjects, topic.band, rng, progress)
         report_misfits(few, looks.embeddings)
         extent = parent.extent if topic.known else EXTENTS[int(looks.fits.sum(0).argmax())]
-        lesson = with_shapes(
-            replace(imprint(parent, few, looks.embeddings, recipe.twin), extent=extent), looks
-        )
+        lesson = replace(imprint(parent, few, looks.embeddings, recipe.twin), extent=extent)
+        lesson, examples = _with_shapes(lesson, parent, few, looks), few.by_class(looks.embeddings)
     elif recipe.steps:
-        with torch.random.fork_rng([]):
-            torch.default_generator.manual_seed(seed)
-            network = with_new_head(parent, topic.classes)
-        lesson = Lesson(network, topic.classes, topic.classes, topic.scale, band=topic.band)
+        lesson, examples = with_new_head(parent, topic, seed), {}
     else:
         raise FewboxError("this model's classifier is linear, so it cannot be taught instantly")
 
-    searches, negatives, candidates = parent.network.settings.by_voxels, [], None
-    if searches and any(len(scan.negatives) or scan.complete for scan in course.scans):
-        candidates = find_candidates(lesson, course.scans, progress)
-        negatives = find_negatives(lesson, candidates, few.by_class(looks.embeddings))
-        unlike = [one for one in negatives if one.log_prior is not None]
-        lesson = with_competitors(
-            lesson, [one.embedding for one in unlike], [one.log_prior or 0 for one in unlike]
-        )
-    if recipe.steps:
-        scans = [replace(scan, negatives=boxes_in(scan, negatives)) for scan in course.scans]
-        device = next(lesson.network.parameters()).device
-        fine_tune(
-            lesson,
-            parent,
-            topic,
-            own_scenes(scans, topic),
-            recipe,
-            Run(seed=seed, device=device, progress=progress),
-        )
-        looks = look_at(fold_norms(lesson.network), subjects, topic.band, rng, progress)
-        lesson, candidates = with_shapes(lesson, looks), None
+    # The papers' own networks give no embedding for a find, so they learn from the fine-tune alone.
+    candidates = find_candidates(lesson, course.scans, progress) if parent.network.settings.by_voxels else []
+    negatives = find_negatives(lesson, candidates, examples)
     lesson = replace(
-        lesson,
+        with_competitors(
+            lesson, [(one.embedding, one.log_prior) for one in negatives if one.log_prior is not None]
+        ),
         appearances=class_appearances(lesson, few, course, negatives),
         rejections=remembered(parent.rejections, course.scans, topic.classes, negatives),
     )
-    if not lesson.network.settings.by_voxels:
-        return lesson
-    evidence = gather_evidence(lesson, candidates or find_candidates(lesson, course.scans, progress))
-    return replace(lesson, offsets={name: offset_for(best_threshold(one)) for name, one in evidence.items()})
+    evidence = gather_evidence(lesson, candidates, examples)
+    report_evidence(evidence, tuned=bool(recipe.steps))
+    if recipe.steps:
+        scans = [replace(scan, negatives=boxes_in(scan, negatives)) for scan in course.scans]
+        run = Run(seed=seed, device=next(lesson.network.parameters()).device, progress=progress)
+        fine_tune(lesson, parent, topic, own_scenes(scans, topic), recipe, run)
+        looks = look_at(fold_norms(lesson.network), subjects, topic.band, rng, progress)
+        lesson = _with_shapes(lesson, parent, few, looks)
+        evidence = gather_evidence(lesson, candidates and find_candidates(lesson, course.scans, progress), {})
+    offsets = {name: offset_for(best_threshold(one)) for name, one in evidence.items()}
+    # With no example of a known class in sight, there is no cause to move its scores.
+    offsets |= {name: parent.offsets.get(name, 0) for name in topic.known if not len(evidence[name].right)}
+    return replace(lesson, offsets=offsets)
+
+
+def _with_shapes(lesson: Lesson, parent: Lesson, topic: Topic, looks: Looks) -> Lesson:
+    earlier = {name: parent.shapes[name] for name in topic.known if name in parent.shapes}
+    return replace(lesson, shapes=earlier | class_shapes(topic, looks, lesson.extent))
 
 
 def _subject(example: Example, course: Course, topic: Topic, rng: np.random.Generator) -> Subject:
