@@ -30,7 +30,9 @@ def plain_boxes(scene, kind):
 @pytest.mark.parametrize("steps", [0, 10])
 @pytest.mark.parametrize("kind", PLACES)
 def test_a_few_boxes_find_the_rest_at_the_default_score(base, tmp_path, caplog, kind, steps):
-    scenes = [simulate_scene(seed, SimulationSettings(featured=(kind,), **PLACES[kind])) for seed in range(13)]
+    scenes = [
+        simulate_scene(seed, SimulationSettings(featured=(kind,), **PLACES[kind])) for seed in range(13)
+    ]
     for scene in scenes[:5]:
         write_ply(tmp_path / f"{scene.name}.ply", scene.points)
         write_labels(tmp_path / f"{scene.name}.json", Labels(next(plain_boxes(scene, kind))[:1]))

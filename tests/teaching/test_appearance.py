@@ -13,9 +13,11 @@ FIELDS = {"colors": [(140, 130, 120), (190, 60, 50), (60, 90, 190)], "intensity"
 
 
 def painted(scene, field, light):
-    values = np.array(FIELDS[field])[scene.owners + 1] * light
+    values = np.array(FIELDS[field], float)[scene.owners + 1] * light
     values *= np.random.default_rng(0).uniform(0.9, 1.1, values.shape)
-    return Scan(scene.points, **{field: values.clip(0, 255).astype(np.uint8) if field == "colors" else values})
+    return Scan(
+        scene.points, **{field: values.clip(0, 255).astype(np.uint8) if field == "colors" else values}
+    )
 
 
 def taught(base, folder, block_scene, field, labels_of):
@@ -51,4 +53,6 @@ def test_rejecting_another_colour_of_the_same_shape_teaches_the_colour(base, tmp
 def test_colour_has_no_effect_where_the_examples_show_no_need_for_it(base, tmp_path, block_scene):
     detector = taught(base, tmp_path, block_scene, "colors", lambda boxes: Labels(boxes[:1]))
     scene = block_scene(9, ("block",) * 2)
-    assert np.array_equal(detector.detect(painted(scene, "colors", 1)).scores, detector.detect(scene.points).scores)
+    assert np.array_equal(
+        detector.detect(painted(scene, "colors", 1)).scores, detector.detect(scene.points).scores
+    )

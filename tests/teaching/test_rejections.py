@@ -37,7 +37,9 @@ def test_a_wrong_object_loses_score_in_other_scans_too(base, three_blocks, block
     labels = {"negatives": named(squat.boxes, "block")} if told_by == "a rejection" else {"complete": True}
     add_scan(three_blocks, squat, **labels)
     told = base.teach(three_blocks, instant=True)
-    before, after = ([best_score(one, other.points, other.boxes[[at]]) for at in (0, 1)] for one in (plain, told))
+    before, after = (
+        [best_score(one, other.points, other.boxes[[at]]) for at in (0, 1)] for one in (plain, told)
+    )
     assert after[1] < 0.6 * before[1]
     assert after[0] > 0.9 * before[0]
 
@@ -48,13 +50,17 @@ def test_a_rejected_box_on_a_true_object_never_lowers_the_class(base, three_bloc
     plain = base.teach(three_blocks, instant=True)
     points = add_scan(three_blocks, scene, negatives=scene.boxes.moved(np.array([shift, 0, 0])))
     told = base.teach(three_blocks, instant=True)
-    assert best_score(told, other.points, other.boxes[:1]) > 0.9 * best_score(plain, other.points, other.boxes[:1])
+    assert best_score(told, other.points, other.boxes[:1]) > 0.9 * best_score(
+        plain, other.points, other.boxes[:1]
+    )
     # The object itself is still found, unless the rejected box was the right one.
     assert (best_score(told, points, scene.boxes[:1], iou=0.6) > 0.55) == bool(shift)
 
 
 @pytest.mark.parametrize("steps", [0, 2])
-def test_a_rejected_box_never_comes_back_in_its_scan(base, three_blocks, labelled, block_scene, tmp_path, steps):
+def test_a_rejected_box_never_comes_back_in_its_scan(
+    base, three_blocks, labelled, block_scene, tmp_path, steps
+):
     scene = block_scene(3)
     found = base.teach(three_blocks, instant=True).detect(scene.points)[:1]
     points = add_scan(three_blocks, scene, negatives=named(found, "block"))

@@ -28,7 +28,9 @@ def test_unlabelled_things_are_background_only_in_complete_scans(base, labelled,
 
 
 def test_a_rejected_box_takes_no_point_from_an_example(base, labelled, block_scene):
-    rejected = replace(block_scene(0).boxes.moved(np.array([0.05, 0, 0])), labels=np.array(["block"] * 2, object))
+    rejected = replace(
+        block_scene(0).boxes.moved(np.array([0.05, 0, 0])), labels=np.array(["block"] * 2, object)
+    )
     plain, told = first_window(base, labelled()), first_window(base, labelled("told", negatives=rejected))
     assert told.boxes.labels.tolist() == ["block", *[rejected_label("block")] * 2]
     assert np.array_equal(told.owners == 0, plain.owners == 0) and (told.owners == 2).any()

@@ -43,7 +43,8 @@ def test_old_classes_stay_exactly_and_survive_saving(base, labelled, block_scene
     taught = base.teach(labelled(), steps=2).teach(labelled("more", names=("slab",)), instant=True)
     taught.save(tmp_path / "mine.safetensors")
     after, reloaded = (
-        one.detect(points, 0, classes=taught.all_classes) for one in (taught, Detector.load(tmp_path / "mine.safetensors"))
+        one.detect(points, 0, classes=taught.all_classes)
+        for one in (taught, Detector.load(tmp_path / "mine.safetensors"))
     )
     assert taught.all_classes == (*base.classes, "block", "slab")
     assert len(before) > 0

@@ -89,9 +89,8 @@ def plan_topics(lessons: Sequence[Lesson], course: Course) -> list[Topic]:
     for (parent, scale), names in groups.items():
         examples = [example for example in course.examples if example.label in names]
         known, lidar = tuple(name for name in names if name in parents), _lidar(course, examples)
-        bands = [_band(examples, scale, lidar is not None)] * bool(examples) + [lessons[parent].band] * bool(
-            known
-        )
+        bands = [_band(examples, scale, lidar is not None)] if examples else []
+        bands += [lessons[parent].band] if known else []
         band = Band(min(band.clearance for band in bands), max(band.ceiling for band in bands))
         topics.append(Topic(parent, scale, tuple(sorted(names)), known, examples, band, lidar))
     return topics
