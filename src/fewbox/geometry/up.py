@@ -156,11 +156,9 @@ def _camera_up(points: np.ndarray) -> int:
 def _is_featureless(surveyed: Survey, ups: np.ndarray, verdicts: Verdicts) -> bool:
     """A bare plane or a shapeless cloud, in which there is nothing to find whichever way is up."""
     best = verdicts.upright.argmax()
-    # Open country is nearly as flat, and a forest as shapeless, but they look wrong upside down.
-    if (
-        verdicts.outdoors[best] > 2
-        and verdicts.upright[best] > verdicts.upright[(ups @ ups[best]).argmin()] + 4
-    ):
+    # Open country is nearly as flat, and a forest as shapeless, but they look wrong any other way up.
+    rival = verdicts.upright[ups @ ups[best] < 0.5].max()
+    if verdicts.outdoors[best] > 2 and verdicts.upright[best] > rival + 4:
         return False
     thickness = np.ptp(ups @ surveyed.centres, axis=1).min()
     return bool(thickness < 0.01 or (surveyed.roughness < 0.3).sum() < 0.1 * len(surveyed.roughness))
