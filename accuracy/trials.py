@@ -19,13 +19,12 @@ from fewbox.thresholds import AP_MIN_SCORE, DEFAULT_MIN_SCORE
 
 FULL = Recipe()
 BATCH = FULL.own_scenes + FULL.composed_scenes
-NO_RIVALS = -1.0
 RECIPES = {
     "default": FULL,
     "instant": replace(FULL, steps=0),
-    "instant-no-rivals": replace(FULL, steps=0, twin=NO_RIVALS),
-    "no-rivals": replace(FULL, twin=NO_RIVALS, kinship=None),
-    "no-twins": replace(FULL, kinship=None),
+    "instant-no-rivals": replace(FULL, steps=0, twin=-1),
+    "instant-all-rivals": replace(FULL, steps=0, twin=2),
+    "no-twins": replace(FULL, same=2),
     "no-pasting": replace(FULL, most_pasted=0),
     "no-reshaping": replace(FULL, reshape=1.0),
     "no-own-scans": replace(FULL, own_scenes=0, composed_scenes=BATCH),

@@ -26,7 +26,9 @@ def add_scan(folder, scene, **labels):
 
 @pytest.fixture
 def three_blocks(labelled):
-    return [labelled(seed=seed) for seed in range(3)][0]
+    for seed in range(3):
+        folder = labelled(seed=seed)
+    return folder
 
 
 @pytest.mark.parametrize("told_by", ["a rejection", "a complete scan"])

@@ -13,7 +13,7 @@ from fewbox.ops.threads import in_parallel
 from fewbox.teaching.backdrops import Backdrop, backdrop
 from fewbox.teaching.compose import compose
 from fewbox.teaching.course import Example
-from fewbox.teaching.numbering import Numbering, class_numbering
+from fewbox.teaching.numbering import class_numbering
 from fewbox.teaching.own_scenes import LazyScene
 from fewbox.teaching.plan import Topic
 from fewbox.teaching.prototypes import can_take_prototypes
@@ -37,7 +37,7 @@ def fine_tune(
 ) -> None:
     """Train the new lesson's network in place. Unless its head is new, prototypes and norms stay fixed."""
     anew = not can_take_prototypes(parent)
-    numbering = class_numbering(lesson, parent, topic, recipe.kinship)
+    numbering = class_numbering(lesson, parent, topic, recipe)
     if lesson.network.masks is not None:  # boxes do not say which points are their objects'
         lesson.network.masks.requires_grad_(anew)
     stage = Stage(
@@ -64,7 +64,7 @@ def _move_back(lesson: Lesson, parent: Lesson, share: float) -> None:
 class _Batches:
     topic: Topic
     own: Sequence[LazyScene]
-    numbering: Numbering
+    numbering: dict[str, int]
     recipe: Recipe
     seed: int
     by_voxels: bool
@@ -80,7 +80,7 @@ class _Batches:
             return window(scene, rng, VIEW, self.topic.band, centre, SEEDS)
 
         samples = in_parallel(sample, self.recipe.own_scenes + self.recipe.composed_scenes)
-        return collate(samples, self.numbering.draw(np.random.default_rng([self.seed, number])))
+        return collate(samples, self.numbering)
 
     def _own(self, rng: np.random.Generator) -> tuple[Scene, np.ndarray | None]:
         return self.own[int(rng.integers(len(self.own)))](), None

@@ -15,7 +15,8 @@ from fewbox.nn.network import Network
 from fewbox.teaching.plan import Topic
 
 MOST_REMEMBERED = 5.0  # the number of examples that an earlier prototype counts for
-NEW_LOG_PRIOR = 1.0  # the base's middling kind has 0, and its commonest nearly 3
+# Against "none of these". The base's middling kind has 0, and its commonest nearly 3.
+NEW_LOG_PRIOR, RIVAL_LOG_PRIOR = 3.0, 2.0
 LONE_COSINE = 0.8  # what to expect between one example and another of its class
 SAME_THING = 0.9  # a rival with this cosine to an example would halve that example's own score
 
@@ -46,6 +47,7 @@ def imprint(parent: Lesson, topic: Topic, embeddings: Tensor, twin: float) -> Le
     """`embeddings` (n, width) are the topic's examples.
 
     The parent's other classes stay as unreported rivals, so that a known kind is not taken for a new one.
+    They go if a new class is one of them: its near kin, such as pickups to cars, would take its objects.
     """
     bank = parent.network.classifier.bank
     old, old_counts = normalize(bank.prototypes.cpu(), dim=-1), bank.updates.cpu()
@@ -58,19 +60,22 @@ def imprint(parent: Lesson, topic: Topic, embeddings: Tensor, twin: float) -> Le
         counts[row] += remembered
     new = normalize(sums, dim=-1)
 
-    fresh = [name for name in topic.classes if name not in topic.known]
-    of_fresh = torch.tensor([one.label in fresh for one in topic.examples], dtype=torch.bool)
-    unheard_of = torch.cat([new[[topic.classes.index(name) for name in fresh]], embeddings[of_fresh]])
-    twins = (old @ unheard_of.T >= twin).any(1) | (old @ embeddings.T >= SAME_THING).any(1)
-    rivals = [row for row, name in enumerate(parent.classes) if not twins[row] and name not in topic.classes]
+    old_priors = parent.network.classifier.log_priors.cpu()
+    rivals = [row for row, name in enumerate(parent.classes) if name not in topic.classes]
+    if topic.known:
+        rivals = [row for row in rivals if not (embeddings @ old[row] >= SAME_THING).any()]
+    elif (old @ new.T).max() >= twin:
+        rivals = []
     names = [*topic.classes, *(parent.classes[row] for row in rivals)]
-    priors = dict(zip(parent.classes, parent.network.classifier.log_priors.tolist(), strict=True))
-    priors |= dict.fromkeys(fresh, NEW_LOG_PRIOR)
+    priors = [
+        old_priors[parent.classes.index(name)] if name in topic.known else NEW_LOG_PRIOR
+        for name in topic.classes
+    ]
     network = copy.deepcopy(parent.network)
     network.classifier.set_classes(
         torch.cat([new, old[rivals]]),
         torch.cat([counts, old_counts[rivals]]),
-        torch.tensor([priors[name] for name in names]),
+        torch.cat([torch.tensor(priors), old_priors[rivals] + RIVAL_LOG_PRIOR * (not topic.known)]),
     )
     return Lesson(network, tuple(names), topic.classes, topic.scale, band=topic.band)
 

@@ -5,11 +5,13 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Recipe:
-    # One of the parent's classes whose cosine with a new class reaches this may be the same thing by
-    # another name. The others stay as its rivals.
-    twin: float = 0.5
-    # The cosine at which a simulated twin is shown as the new class half of the time. None: as neither.
-    kinship: float | None = 0.9
+    # A kind of the base whose cosine with a new class reaches this is the same thing by another name.
+    # Only a class that is like none of them keeps them as rivals.
+    twin: float = 0.87
+    # In the fine-tune, a simulated kind is shown as a new class from the first cosine, and as something
+    # else below the second.
+    same: float = 0.9
+    unsure: float = 0.75
     steps: int = 180  # of the fine-tune; none is instant teaching
     rate: float = 3e-4
     own_scenes: int = 1  # in a batch: windows of the user's scans,

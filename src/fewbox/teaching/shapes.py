@@ -12,9 +12,16 @@ USUAL_SPREAD, USUAL_SPREAD_WEIGHT = 0.17, 1.0
 USUAL_BIAS = 0.04  # how far people's boxes are from the network's: some leave a margin, some none
 USUAL_ERROR = 0.1  # of the network on one example
 FEWEST_TO_RESHAPE = 3  # examples of a class that the model already has
+CLEARLY_BETTER = 0.08  # in IoU
 COMPACT = 0.5  # the log of length over width
 SURE_FRONT = 0.25  # the least mean logit, toward one side of the labels, that counts as a front
 AS_LABELLED = 1.0  # logits in favour of the labels' front being the network's
+
+
+def labelled_extent(topic: Topic, looks: Looks) -> str:
+    """Whether the person boxes whole objects or their visible points. Outdoors, nearly all do the first."""
+    whole, visible = looks.fits.mean(0).tolist()
+    return EXTENTS[visible > whole + CLEARLY_BETTER * (topic.lidar is not None)]
 
 
 def class_shapes(topic: Topic, looks: Looks, extent: str) -> dict[str, ClassShape]:

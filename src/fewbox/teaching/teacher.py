@@ -9,7 +9,6 @@ import numpy as np
 from fewbox.errors import FewboxError
 from fewbox.geometry.boxes import Boxes
 from fewbox.lesson import Lesson
-from fewbox.nn.box_head import EXTENTS
 from fewbox.nn.layers import fold_norms
 from fewbox.progress import Progress
 from fewbox.teaching.appearances import class_appearances
@@ -26,7 +25,7 @@ from fewbox.teaching.plan import Topic, plan_topics
 from fewbox.teaching.prototypes import can_take_prototypes, imprint, with_competitors, with_new_head
 from fewbox.teaching.recipe import Recipe
 from fewbox.teaching.report import report_evidence, report_examples, report_misfits
-from fewbox.teaching.shapes import class_shapes
+from fewbox.teaching.shapes import class_shapes, labelled_extent
 from fewbox.training.loop import Run
 
 MOST_BACKDROPS_TRIED = 40
@@ -59,7 +58,7 @@ def _new_lesson(
     if can_take_prototypes(parent):
         looks = look_at(parent.folded, subjects, topic.band, rng, progress)
         report_misfits(few, looks.embeddings)
-        extent = parent.extent if topic.known else EXTENTS[int(looks.fits.sum(0).argmax())]
+        extent = parent.extent if topic.known else labelled_extent(topic, looks)
         lesson = replace(imprint(parent, few, looks.embeddings, recipe.twin), extent=extent)
         lesson, examples = _with_shapes(lesson, parent, few, looks), few.by_class(looks.embeddings)
     elif recipe.steps:
