@@ -3,7 +3,7 @@
 from torch.nn.functional import normalize
 
 from fewbox.lesson import Lesson
-from fewbox.nn.truth import ANY_CLASS, NOT_CLASS, OTHER_CLASS
+from fewbox.nn.truth import ANY_CLASS, NOT_CLASS
 from fewbox.simulate import NAMED_KINDS, VAGUE_KINDS, SimulationSettings, kind_names
 from fewbox.teaching.backdrops import simulated_label
 from fewbox.teaching.own_scenes import rejected_label
@@ -20,9 +20,7 @@ def class_numbering(lesson: Lesson, parent: Lesson, topic: Topic, recipe: Recipe
         old, new = (normalize(one.network.classifier.bank.prototypes.cpu()) for one in (parent, lesson))
         cosines, nearest = (old @ new[: len(topic.classes)].T).max(1)
         for kind, cosine, row in zip(parent.classes, cosines.tolist(), nearest.tolist(), strict=True):
-            kinds[kind] = (
-                row if cosine >= recipe.same else ANY_CLASS if cosine >= recipe.unsure else OTHER_CLASS
-            )
+            kinds[kind] = row if cosine >= recipe.same else ANY_CLASS
     # A person's "drum" need not be the simulator's, unless it is a class that the base reports.
     namesakes = set(topic.classes) - (set(topic.known) & set(NAMED_KINDS))
     kinds |= {kind: rows[kind] for kind in kinds if kind in rows and kind not in namesakes}

@@ -8,10 +8,7 @@ class Recipe:
     # A kind of the base whose cosine with a new class reaches this is the same thing by another name.
     # Only a class that is like none of them keeps them as rivals.
     twin: float = 0.87
-    # In the fine-tune, a simulated kind is shown as a new class from the first cosine, and as something
-    # else below the second.
-    same: float = 0.9
-    unsure: float = 0.75
+    same: float = 0.9  # the cosine from which the fine-tune shows a simulated kind as a new class
     steps: int = 180  # of the fine-tune; none is instant teaching
     rate: float = 3e-4
     own_scenes: int = 1  # in a batch: windows of the user's scans,

@@ -78,6 +78,8 @@ def pretrain(
     options = simulation, network.settings, f"{first_weights:.4f}", batch, echoes, rate, lanes, run.seed
     train(stage, replace(run, fingerprint=repr(options)))
     network.classifier.favour_common_classes()
+    for parameter in network.parameters():  # which halves the file
+        parameter.data = parameter.data.half().float()
     shown = () if simulation.outdoors else tuple(kind for kind in NAMED_KINDS if kind in kinds)
     lessons = [Lesson(network, kinds, shown, band=INDOOR_BAND, pretrained=place)]
     lessons += [lesson for lesson in model if lesson.pretrained not in (None, place)]
