@@ -47,7 +47,9 @@ def describe(scan: Scan, points: np.ndarray, boxes: np.ndarray) -> np.ndarray:
         return described
     reaches = np.hypot(boxes[:, 3], boxes[:, 4])
     order = points[:, 0].argsort()
-    spans = np.searchsorted(points[order, 0], np.float32([boxes[:, 0] - reaches, boxes[:, 0] + reaches]).T)
+    spans = np.searchsorted(
+        points[order, 0], (boxes[:, :1] + np.outer(reaches, (-1, 1))).astype(points.dtype)
+    )
     faint = 0 if scan.intensity is None else FAINT * np.abs(scan.intensity).mean() + 1e-9
     for row, box, reach, (first, last) in zip(described, boxes, reaches, spans, strict=True):
         near = order[first:last]

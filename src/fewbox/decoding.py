@@ -4,7 +4,7 @@ score = calibration(objectness x class probability x appearance x size)
 """
 
 from collections.abc import Callable, Sequence
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import numpy as np
 import torch
@@ -15,11 +15,13 @@ from fewbox.geometry.boxes import Boxes
 from fewbox.lesson import Lesson
 from fewbox.nn.guesses import Guesses, Objects
 
-Found = TypeVar("Found", Objects, Guesses)
+Found = TypeVar("Found", bound=Objects | Guesses)
 Describe = Callable[[np.ndarray], np.ndarray]  # (n, 7) boxes to what `appearance.describe` gives
 
 
-def decode(lesson: Lesson, found: Found, names: Sequence[str], min_score: float, describe: Describe) -> Boxes:
+def decode(
+    lesson: Lesson, found: Objects | Guesses, names: Sequence[str], min_score: float, describe: Describe
+) -> Boxes:
     """`names` are some of the lesson's. An object may get a box for each of them."""
     if isinstance(found, Objects):
         scores = found.objectness[:, None] * class_probabilities(lesson, found.embeddings)
@@ -61,4 +63,4 @@ def recalibrated(scores: Any, offset: Any) -> Any:
 
 
 def select(found: Found, kept: np.ndarray) -> Found:
-    return type(found)(*(column[kept] for column in found))
+    return cast(Found, found._make(column[kept] for column in found))

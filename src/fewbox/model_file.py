@@ -154,7 +154,7 @@ def _from_format_1(
     for name, value in weights.items():
         if name.endswith("stem.0.linear.weight"):
             added[name] = pad(value, (0, HEIGHTS - 1))
-    fields = {"clearance": 0, "ceiling": None, "shapes": {}, "appearances": {}, "offsets": {}}
+    fields: dict[str, Any] = {"clearance": 0, "ceiling": None, "shapes": {}, "appearances": {}, "offsets": {}}
     # The simulator's random assemblies mark a base model.
     pretrained = number == 0 and any(name.startswith("assembly_") for name in entry["classes"])
     return entry | fields | {

@@ -8,13 +8,13 @@ import numpy as np
 from fewbox import metrics
 from fewbox.benchmarks.data import BenchmarkFolder
 from fewbox.geometry.boxes import Boxes
+from fewbox.geometry.scan import Scan
 from fewbox.geometry.scene import Scene
 from fewbox.geometry.tiles import best_of_overlapping
 from fewbox.geometry.whole import network_input
 from fewbox.inference import find_classes
 from fewbox.lesson import Lesson
 from fewbox.nn.guesses import Guesses
-from fewbox.progress import silent
 from fewbox.training.batches import Sample, collate
 
 
@@ -33,7 +33,10 @@ def _find(lesson: Lesson, scenes: Sequence[Scene], rng: np.random.Generator) -> 
     """Each scene's boxes, at the lesson's scale."""
     network = lesson.folded
     if network.settings.by_voxels:
-        return [find_classes(lesson, scene.points * np.float32(lesson.scale), 0, silent) for scene in scenes]
+        return [
+            find_classes(lesson, scene.points * np.float32(lesson.scale), lesson.shown, 0, Scan(scene.points))
+            for scene in scenes
+        ]
     samples, origins = zip(*(plain_view(scene, lesson, rng) for scene in scenes), strict=True)
     guesses = network.guess(collate(samples, {}).points.to(next(network.parameters()).device))
     return [_named(own, lesson).moved(origin) for own, origin in zip(guesses, origins, strict=True)]

@@ -35,18 +35,22 @@ class Candidates(NamedTuple):
 
 def find_candidates(lesson: Lesson, scans: Sequence[LabelledScan], progress: Progress) -> list[Candidates]:
     """In the scans that say most about the lesson's classes. Of a large one, only near its boxes."""
-    told = [(scan, *(_own(lesson, boxes) for boxes in (scan.scene.boxes, scan.negatives))) for scan in scans]
-    told = [one for one in told if len(one[1]) or len(one[2]) or one[0].complete]
+    told = [(scan, _own(lesson, scan.scene.boxes), _own(lesson, scan.negatives)) for scan in scans]
+    told = [
+        (scan, boxes, rejected)
+        for scan, boxes, rejected in told
+        if len(boxes) or len(rejected) or scan.complete
+    ]
     told = sorted(told, key=lambda one: (-len(one[2]), -one[0].complete))[:MOST_SCANS]
     found = []
     for done, (scan, labelled, rejected) in enumerate(told, 1):
-        points, centres = scan.scene.points, np.vstack([rejected.center, labelled.center])
-        centres = centres[: max(MOST_BOXES // len(told), 2)] if len(points) > WHOLE_UP_TO else None
-        parts = list(_search_near(lesson, points, centres))
-        if parts:
-            objects = Objects(*map(np.concatenate, zip(*parts, strict=True)))
-            boxes = (part[_near(part.center, centres)] for part in (labelled, rejected))
-            found.append(Candidates(scan, objects, *boxes, lesson.scale))
+        points, centres = scan.scene.points, None
+        if len(points) > WHOLE_UP_TO:
+            centres = np.vstack([rejected.center, labelled.center])[: max(MOST_BOXES // len(told), 2)]
+            labelled, rejected = (part[_near(part.center, centres)] for part in (labelled, rejected))
+        if parts := list(_search_near(lesson, points, centres)):
+            objects = Objects._make(map(np.concatenate, zip(*parts, strict=True)))
+            found.append(Candidates(scan, objects, labelled, rejected, lesson.scale))
         progress("Searching the labelled scans", done, len(told))
     return found
 
@@ -62,6 +66,7 @@ def _search_near(lesson: Lesson, points: np.ndarray, centres: np.ndarray | None)
             kept[within(points, (centre - REACH) / lesson.scale, (centre + REACH) / lesson.scale)] = True
         points = points[kept]
     for objects in search(lesson, points * np.float32(lesson.scale), lesson.extent, silent):
+        assert isinstance(objects, Objects)
         yield select(objects, (objects.objectness >= LEAST_OBJECTNESS) & _near(objects.boxes[:, :3], centres))
 
 

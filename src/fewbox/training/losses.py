@@ -82,7 +82,7 @@ def _seed_losses(prediction: Prediction, truth: Truth, owners: Tensor) -> dict[s
         "vote": 4 * weighted_mean(miss, weights),
         "foreground": 2 * weighted_mean(wrong, owners != UNKNOWN),
     }
-    if (frontness := prediction.proposals.frontness) is not None:
+    if (frontness := prediction.proposals.frontness) is not None and prediction.seeds is not None:
         ahead = (in_box_frame(prediction.seeds, boxes)[..., 0] / boxes[..., 3] * 1.5 + 0.5).clamp(0, 1)
         wrong = binary_cross_entropy_with_logits(frontness, ahead, reduction="none")
         losses["frontness"] = 3 * weighted_mean(wrong, weights)

@@ -73,7 +73,7 @@ def _read_file(path: Path, name: str, up: str, units: str) -> Mesh:
 
 def _read_small(path: Path) -> tuple[np.ndarray, np.ndarray]:
     vertices, _, faces = load_mesh(path)
-    faces = faces[np.isfinite(vertices).all(1)[faces].all(1)]
+    faces = faces[np.isfinite(vertices[faces]).all((1, 2))]
     if len(faces):
         vertices, faces = decimate(vertices, faces, _MOST_FACES)
     if not len(faces):
