@@ -32,7 +32,8 @@ class Appearance(NamedTuple):
 
     def to_json(self) -> dict[str, Any]:
         numbers = np.vstack([self.mean, self.spread, self.rejected])
-        return {"numbers": np.where(np.isnan(numbers), None, numbers).tolist(), "lookalikes": self.lookalikes}
+        listed = [[None if np.isnan(number) else number for number in row] for row in numbers.tolist()]
+        return {"numbers": listed, "lookalikes": self.lookalikes}
 
     @staticmethod
     def from_json(fields: dict[str, Any]) -> "Appearance":

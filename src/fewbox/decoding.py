@@ -63,4 +63,4 @@ def recalibrated(scores: Any, offset: Any) -> Any:
 
 
 def select(found: Found, kept: np.ndarray) -> Found:
-    return cast(Found, found._make(column[kept] for column in found))
+    return cast(Found, type(found)(*(column[kept] for column in found)))

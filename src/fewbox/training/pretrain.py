@@ -2,13 +2,15 @@
 
 import copy
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 import torch
+from torch import nn
+from torch.optim import Optimizer
 
 from fewbox.errors import FewboxError
 from fewbox.geometry.ground import Band
@@ -27,13 +29,14 @@ from fewbox.simulate import (
 from fewbox.training.batches import Sample
 from fewbox.training.loop import Run, Stage, train
 from fewbox.training.losses import DetectionObjective
-from fewbox.training.optimisers import muon
+from fewbox.training.optimisers import adamw, muon
 from fewbox.training.ranks import rank_and_count
 from fewbox.training.run import save_result
 from fewbox.training.sources import StreamBatches
 from fewbox.training.windows import INDOOR_BAND, outdoor_window, window
 
 RATE, FURTHER_RATE = 5e-4, 2.5e-4  # times the root of the batch size
+SIDE_RATE = 4e-3
 # How much more or less often than other kinds these are what an outdoor window is about.
 FAVOURED = {"car": 8.0, "person": 5.0, "traffic_cone": 2.0, "broadleaf": 0.5}
 CLUTTER = ("bush", "grass_tuft")  # background, since they are many and have no clear box
@@ -72,7 +75,7 @@ def pretrain(
         DetectionObjective(network),
         StreamBatches(partial(_scene, simulation), numbers, batch, run.seed, echoes, lanes, view),
         math.ceil(passes / batch),
-        partial(muon, rate=rate, decay=0.03),
+        partial(_optimisers, network, rate),
     )
     first_weights = sum(float(one.detach().double().sum()) for one in network.parameters())
     options = simulation, network.settings, f"{first_weights:.4f}", batch, echoes, rate, lanes, run.seed
@@ -84,6 +87,17 @@ def pretrain(
     lessons = [Lesson(network, kinds, shown, band=INDOOR_BAND, pretrained=place)]
     lessons += [lesson for lesson in model if lesson.pretrained not in (None, place)]
     return save_result(sorted(lessons, key=lambda lesson: lesson.pretrained != INDOORS), run)
+
+
+def _optimisers(network: Network, rate: float, parameters: Iterable[nn.Parameter]) -> list[Optimizer]:
+    """The small side heads keep their own rate, so that they learn while the rest is only touched up."""
+    heads = (network.masks, network.voting.frontness, network.head.error)
+    side = {one for head in heads if head is not None for one in head.parameters()}
+    parameters = list(parameters)
+    return [
+        *muon([one for one in parameters if one not in side], rate, decay=0.03),
+        *adamw([one for one in parameters if one in side], SIDE_RATE),
+    ]
 
 
 def _scene(simulation: SimulationSettings, seed: int) -> Scene:
