@@ -37,6 +37,7 @@ from fewbox.training.windows import INDOOR_BAND, outdoor_window, window
 
 RATE, FURTHER_RATE = 5e-4, 2.5e-4  # times the root of the batch size
 SIDE_RATE = 4e-3
+NORM_MOMENTUM = 0.015  # scenes differ so much that the last ten batches are no fair sample
 # How much more or less often than other kinds these are what an outdoor window is about.
 FAVOURED = {"car": 8.0, "person": 5.0, "traffic_cone": 2.0, "broadleaf": 0.5}
 CLUTTER = ("bush", "grass_tuft")  # background, since they are many and have no clear box
@@ -67,6 +68,9 @@ def pretrain(
     network = Network(settings, len(kinds))
     if base is not None:
         _take_over(network, base, kinds)
+    for norm in network.modules():
+        if isinstance(norm, nn.BatchNorm1d):
+            norm.momentum = NORM_MOMENTUM
     rate = rate or (RATE if base is None else FURTHER_RATE) * math.sqrt(batch)
     lanes = max(1, run.workers) * rank_and_count()[1]
     view = _outdoor_view if simulation.outdoors else _indoor_view
