@@ -16,7 +16,7 @@ from fewbox.teaching.plan import Topic
 
 MOST_REMEMBERED = 5.0  # the number of examples that an earlier prototype counts for
 # Against "none of these". The base's middling kind has 0, and its commonest nearly 3.
-NEW_LOG_PRIOR, RIVAL_LOG_PRIOR = 3.0, 2.0
+NEW_LOG_PRIOR = 3.0
 LONE_COSINE = 0.8  # what to expect between one example and another of its class
 SAME_THING = 0.9  # a rival with this cosine to an example would halve that example's own score
 
@@ -47,7 +47,8 @@ def imprint(parent: Lesson, topic: Topic, embeddings: Tensor, twin: float) -> Le
     """`embeddings` (n, width) are the topic's examples.
 
     The parent's other classes stay as unreported rivals, so that a known kind is not taken for a new one.
-    They go if a new class is one of them: its near kin, such as pickups to cars, would take its objects.
+    A twin of a new class goes. Indoors all go with it, since its many near kin, such as the jars and bowls
+    of a cup, would take the class's objects.
     """
     bank = parent.network.classifier.bank
     old, old_counts = normalize(bank.prototypes.cpu(), dim=-1), bank.updates.cpu()
@@ -62,10 +63,11 @@ def imprint(parent: Lesson, topic: Topic, embeddings: Tensor, twin: float) -> Le
 
     old_priors = parent.network.classifier.log_priors.cpu()
     rivals = [row for row, name in enumerate(parent.classes) if name not in topic.classes]
+    twins = (old @ new.T).max(1).values >= twin
     if topic.known:
         rivals = [row for row in rivals if not (embeddings @ old[row] >= SAME_THING).any()]
-    elif (old @ new.T).max() >= twin:
-        rivals = []
+    else:
+        rivals = [row for row in rivals if not (twins[row] if topic.lidar else twins.any())]
     names = [*topic.classes, *(parent.classes[row] for row in rivals)]
     priors = [
         old_priors[parent.classes.index(name)] if name in topic.known else NEW_LOG_PRIOR
@@ -75,7 +77,7 @@ def imprint(parent: Lesson, topic: Topic, embeddings: Tensor, twin: float) -> Le
     network.classifier.set_classes(
         torch.cat([new, old[rivals]]),
         torch.cat([counts, old_counts[rivals]]),
-        torch.cat([torch.tensor(priors), old_priors[rivals] + RIVAL_LOG_PRIOR * (not topic.known)]),
+        torch.cat([torch.tensor(priors), old_priors[rivals]]),
     )
     return Lesson(network, tuple(names), topic.classes, topic.scale, band=topic.band)
 

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Recipe:
-    # A kind of the base whose cosine with a new class reaches this is the same thing by another name.
-    # Only a class that is like none of them keeps them as rivals.
-    twin: float = 0.87
-    same: float = 0.9  # the cosine from which the fine-tune shows a simulated kind as a new class
+    # A kind of the base whose cosine with a new class reaches this may be the same thing by another name,
+    # and is no rival. From the second cosine, the fine-tune shows it as the new class.
+    twin: float = 0.9
+    same: float = 0.94
     steps: int = 180  # of the fine-tune; none is instant teaching
     rate: float = 3e-4
     own_scenes: int = 1  # in a batch: windows of the user's scans,
