@@ -11,9 +11,11 @@ if TYPE_CHECKING:
     from fewbox.evaluation import evaluate
     from fewbox.geometry.boxes import Boxes
     from fewbox.geometry.scan import Scan
+    from fewbox.io.frames import read_frames
     from fewbox.io.scans import read_scan
+    from fewbox.io.scans.depth import scan_from_depth
 
-__all__ = ["Boxes", "Detections", "Detector", "FewboxError", "Scan", "evaluate", "read_scan"]
+__all__ = ["Boxes", "Detections", "Detector", "FewboxError", "Scan", "evaluate", "read_frames", "read_scan", "scan_from_depth"]
 
 # Imported on first use, so that `fewbox --help` waits for neither torch nor numba.
 _HOMES = {
@@ -22,7 +24,9 @@ _HOMES = {
     "Detector": "fewbox.detector",
     "Scan": "fewbox.geometry.scan",
     "evaluate": "fewbox.evaluation",
+    "read_frames": "fewbox.io.frames",
     "read_scan": "fewbox.io.scans",
+    "scan_from_depth": "fewbox.io.scans.depth",
 }
 
 

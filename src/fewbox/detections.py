@@ -1,12 +1,19 @@
 """What `Detector.detect` returns."""
 
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from fewbox.arguments import checked
+from fewbox.errors import FewboxError
 from fewbox.geometry.boxes import Boxes
+from fewbox.geometry.frame import Frame
 from fewbox.geometry.scan import Scan
+from fewbox.geometry.up import up_option
 from fewbox.io.guard import check_new_labels
 from fewbox.io.labels import Labels
 from fewbox.io.labels.formats import format_of_file
@@ -18,6 +25,22 @@ class Detections(Boxes):
     """Scored boxes, best first, in the coordinates and units of their scan."""
 
     scan: Scan = field(kw_only=True)
+    owners: Callable[[Scan, Boxes], np.ndarray] | None = field(default=None, kw_only=True)  # of the points
+
+    @staticmethod
+    def of(upright: Boxes, scan: Scan, frame: Frame, owners: Callable[..., np.ndarray]) -> "Detections":
+        """From boxes in the model's frame."""
+        # With its up and unit settled, `show` draws the scan as it was read here.
+        up = up_option(frame.rotation[2]) if frame.tilt else frame.up
+        scan = replace(scan, given_up=up, given_units=frame.units)
+        return Detections(**vars(frame.boxes_to_scan(upright)), scan=scan, owners=owners)
+
+    @cached_property
+    def point_ids(self) -> np.ndarray:
+        """(N,) for each point that was given, the index of its box, or -1. Worked out on first use."""
+        if self.owners is None:
+            raise FewboxError(f"{self.scan.name}: only boxes that a detector found have `point_ids`")
+        return self.owners(self.scan, self)
 
     @checked
     def save(self, path: str | Path, format: str | None = None) -> None:

@@ -1,7 +1,6 @@
 """The public face: load, teach, detect, save."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import replace
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -14,17 +13,20 @@ from fewbox.devices import keep_freed_memory, pick_device
 from fewbox.errors import FewboxError
 from fewbox.geometry.boxes import Boxes
 from fewbox.geometry.failed_returns import without_failed_returns
-from fewbox.geometry.frame import find_frame
+from fewbox.geometry.frame import Frame, find_frame
 from fewbox.geometry.scan import Scan
 from fewbox.geometry.tiles import best_of_overlapping
 from fewbox.inference import find_classes, find_objects
 from fewbox.io.labels import Spellings
-from fewbox.io.scans import as_scan
+from fewbox.io.scans import as_scan_and_mask
+from fewbox.geometry.up import up_option
+from fewbox.masks import PointOwners
+from fewbox.streams import Stream
 from fewbox.lesson import Lesson
 from fewbox.model_file import BUNDLED_MODEL, load_model, save_model
 from fewbox.progress import Progress, silent
 from fewbox.rejections import without_rejected
-from fewbox.thresholds import DEFAULT_MIN_SCORE
+from fewbox.thresholds import DEFAULT_MIN_SCORE, check_min_score
 
 
 class Detector:
@@ -59,6 +61,10 @@ class Detector:
         """Those that `detect` can be asked for."""
         return tuple(dict.fromkeys(name for lesson in self.lessons for name in lesson.shown))
 
+    @property
+    def taught_on(self) -> list[tuple[float, float]]:
+        return [one for lesson in self.lessons for one in lesson.taught_on]
+
     def choose_classes(self, names: str | Iterable[str] | None) -> tuple[str, ...]:
         """`names` as the model spells them. None stands for `classes`."""
         if names is None:
@@ -77,18 +83,24 @@ class Detector:
         self,
         scan: str | Path | Scan | Any,
         min_score: float = DEFAULT_MIN_SCORE,
-        up: str = "auto",
+        up: Any = "auto",
         units: str = "auto",
         progress: Progress = silent,
         classes: str | Iterable | None = None,
     ) -> Detections:
         """The objects in a file, a `Scan` or an (N, 3+) array, in its own coordinates and units."""
-        if not 0 <= min_score <= 1:
-            raise FewboxError(f"the least score must lie between 0 and 1, not {min_score}")
-        chosen, scan = self.choose_classes(classes), as_scan(scan)
+        check_min_score(min_score)
+        chosen, (scan, finite) = self.choose_classes(classes), as_scan_and_mask(scan)
         measured = without_failed_returns(scan)
-        taught_on = [one for lesson in self.lessons for one in lesson.taught_on]
-        frame, parts = find_frame(measured, up, units, like=taught_on), []
+        frame = find_frame(measured, up, units, like=self.taught_on)
+        boxes = self.upright_boxes(measured, frame, chosen, min_score, progress)
+        return Detections.of(boxes, scan, frame, PointOwners(self.lessons, frame, finite))
+
+    def upright_boxes(
+        self, measured: Scan, frame: Frame, chosen: Sequence[str], min_score: float, progress: Progress
+    ) -> Boxes:
+        """In the model's frame, for a scan that has no failed returns."""
+        parts = []
         for lesson in self.lessons:
             if names := [name for name in lesson.shown if name in chosen]:
                 points = frame.points_to_model(measured.points, lesson.scale)
@@ -100,9 +112,32 @@ class Detector:
         # Two lessons may share a name, for objects of two sizes.
         boxes = best_of_overlapping(Boxes.join(parts))
         rejections = [one for lesson in self.lessons for one in lesson.rejections]
-        found = frame.boxes_to_scan(without_rejected(boxes, rejections, measured, frame))
-        # With its axis and unit settled, `show` draws the scan as it was read here.
-        return Detections(**vars(found), scan=replace(scan, given_up=frame.up, given_units=frame.units))
+        return without_rejected(boxes, rejections, measured, frame)
+
+    @checked
+    def stream(
+        self,
+        min_score: float = DEFAULT_MIN_SCORE,
+        up: Any = "auto",
+        units: str = "auto",
+        classes: str | Iterable | None = None,
+        track: bool = True,
+    ) -> Stream:
+        """For frames that arrive one at a time, as in a callback: give each to its `update`."""
+        return Stream(self, min_score, up, units, classes, track)
+
+    @checked
+    def track(
+        self,
+        frames: str | Path | Iterable,
+        min_score: float = DEFAULT_MIN_SCORE,
+        up: Any = "auto",
+        units: str = "auto",
+        classes: str | Iterable | None = None,
+        poses: Iterable | None = None,
+    ) -> Iterator[Detections]:
+        """Detections with `ids` and `velocities` for each frame of a bag, a folder or an iterable, lazily."""
+        return self.stream(min_score, up, units, classes).run(frames, poses)
 
     def propose(self, points: np.ndarray, scale: float = 1.0, extent: str = "whole") -> Boxes:
         """Boxes round whatever `scale` makes as large as furniture, in (N, 3) upright points in metres."""
@@ -111,15 +146,15 @@ class Detector:
     @checked
     def teach(
         self,
-        folder: str | Path,
+        folder: str | Path | Iterable,
         instant: bool = False,
         steps: int | None = None,
         seed: int = 0,
-        up: str = "auto",
+        up: Any = "auto",
         units: str = "auto",
         progress: Progress = silent,
     ) -> "Detector":
-        """A detector that also finds the classes labelled in `folder`.
+        """A detector that also finds the classes labelled in `folder`, or in pairs of points and boxes.
 
         `instant` only builds their prototypes. Otherwise a fine-tune follows, of `steps` if given.
         """
@@ -127,7 +162,7 @@ class Detector:
 
         if seed < 0 or (steps or 0) < 0:
             raise FewboxError("the seed and the steps cannot be negative")
-        course = read_course(folder, self.all_classes, up, units, progress)
+        course = read_course(folder, self.all_classes, up_option(up), units, progress)
         recipe = Recipe(steps=0 if instant else Recipe.steps if steps is None else steps)
         return Detector(teach(self.lessons, course, recipe, seed, progress))
 

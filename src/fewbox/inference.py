@@ -18,7 +18,7 @@ from fewbox.geometry.whole import WIDEST_ROOM, is_room_sized, network_input
 from fewbox.lesson import Lesson
 from fewbox.nn.guesses import Guesses, Objects, pool_objects
 from fewbox.nn.neighbourhoods import voxel_neighbourhoods
-from fewbox.nn.network import Network
+from fewbox.nn.network import Network, Prediction
 from fewbox.nn.voting import VOTE_VOXEL
 from fewbox.progress import Progress, silent
 
@@ -57,8 +57,7 @@ def search(
     network, scan = lesson.folded, whole_tile(points)
     results: Iterator[tuple[Tile, float, Objects | Guesses]]
     if network.settings.by_voxels:
-        tiles = (part for tile in cut_tiles(scan, MARGIN, WIDEST) for part in storeys(tile))
-        passes = (one for tile in tiles for one in _passes(tile, lesson.band))
+        passes = voxel_passes(scan, lesson.band)
         results = ((tile, share, _by_voxels(network, tile, levels, extent)) for tile, levels, share in passes)
     else:
         widest = np.inf if len(points) and is_room_sized(points) else WIDEST_ROOM / 2
@@ -72,6 +71,11 @@ def search(
         yield select(found, tile.owns(found.boxes[:, :3]))
     if done:
         progress("Detecting", len(scan.points), len(scan.points))
+
+
+def voxel_passes(scan: Tile, band: Band) -> Iterator[tuple[Tile, Levels, float]]:
+    tiles = (part for tile in cut_tiles(scan, MARGIN, WIDEST) for part in storeys(tile))
+    return (one for tile in tiles for one in _passes(tile, band))
 
 
 def _passes(tile: Tile, band: Band) -> Iterator[tuple[Tile, Levels, float]]:
@@ -88,12 +92,18 @@ def _passes(tile: Tile, band: Band) -> Iterator[tuple[Tile, Levels, float]]:
 
 
 @torch.inference_mode()
-def _by_voxels(network: Network, tile: Tile, levels: Levels, extent: str) -> Objects:
+def predict(network: Network, tile: Tile, levels: Levels) -> tuple[Prediction, np.ndarray]:
+    """One of the `voxel_passes`, and the (3,) origin that the prediction counts from."""
     # Near the origin, for precision; and by whole voxels, so that votes are grouped alike in every tile.
     origin = np.round(np.mean(corners(tile.points), 0) / VOTE_VOXEL) * VOTE_VOXEL
     points = torch.from_numpy(tile.points - origin.astype(np.float32))[None]
     device = next(network.parameters()).device
-    prediction = network(points.to(device), None, voxel_neighbourhoods(points, levels).to(device))
+    return network(points.to(device), None, voxel_neighbourhoods(points, levels).to(device)), origin
+
+
+@torch.inference_mode()
+def _by_voxels(network: Network, tile: Tile, levels: Levels, extent: str) -> Objects:
+    prediction, origin = predict(network, tile, levels)
     found = pool_objects(prediction.boxes, prediction.proposals.fronts, prediction.embeddings, extent)
     return found._replace(boxes=found.boxes + np.pad(origin, (0, 4)), seen=found.seen + origin)
 

@@ -13,7 +13,7 @@ from fewbox.geometry.scan import as_points
 
 # Bottom face counter-clockwise from (+x, +y), then the top face in the same order.
 CORNER_SIGNS = np.array([[x, y, z] for z in (-1, 1) for x, y in ((1, 1), (-1, 1), (-1, -1), (1, -1))])
-_PER_BOX = ("center", "size", "yaw", "labels", "scores", "rotation")
+_PER_BOX = ("center", "size", "yaw", "labels", "scores", "rotation", "ids", "velocities")
 
 
 class Box(NamedTuple):
@@ -23,6 +23,8 @@ class Box(NamedTuple):
     yaw: float
     score: float | None
     rotation: np.ndarray | None
+    id: int | None = None
+    velocity: np.ndarray | None = None
 
 
 def yaw_rotation(yaw: np.ndarray | float) -> np.ndarray:
@@ -58,6 +60,8 @@ class Boxes:
     labels: np.ndarray  # (n,) of str
     scores: np.ndarray | None = None  # (n,) 0 to 1, detections only
     rotation: np.ndarray | None = None  # (n, 3, 3), columns are the box's axes; rules over yaw
+    ids: np.ndarray | None = None  # (n,) whole numbers from 1, tracked detections only
+    velocities: np.ndarray | None = None  # (n, 3) along the scan's axes, in its unit a second; likewise
 
     @staticmethod
     def from_rows(rows: Any, labels: Sequence[str] | np.ndarray, scores: Any = None) -> "Boxes":
@@ -99,8 +103,9 @@ class Boxes:
         chosen = {name: None if values is None else values[key] for name, values in columns.items()}
         if not isinstance(key, int | np.integer):
             return replace(self, **chosen)  # type: ignore[arg-type]
-        center, size, yaw, label, score, rotation = chosen.values()
-        return Box(label, center, size, float(yaw), None if score is None else float(score), rotation)  # type: ignore[arg-type]
+        center, size, yaw, label, score, rotation, number, velocity = chosen.values()
+        score, number = (None if one is None else one.item() for one in (score, number))
+        return Box(label, center, size, float(yaw), score, rotation, number, velocity)  # type: ignore[arg-type]
 
     def _check_choice(self, key: Any) -> None:
         with suppress(IndexError, TypeError, ValueError):

@@ -12,19 +12,25 @@ _LEAST_SENTINEL = 999
 
 def without_failed_returns(scan: Scan) -> Scan:
     """The scan itself where it has none."""
+    kept = measured_points(scan)
+    return scan if kept is None else scan.subset(kept)
+
+
+def measured_points(scan: Scan) -> np.ndarray | None:
+    """(N,) bool, false for failed returns. None where it has none."""
     few = sample(scan.points, _SAMPLE).astype(np.float64)
     if len(few) < _FEWEST:
-        return scan
+        return None
     piles = _piles(few)
     rest = few[~(few[:, None] == piles).all(2).any(1)] if len(piles) else few
     heights = _sentinels(rest[:, 2])
     if not len(piles) and not len(heights):
-        return scan
+        return None
     x, y, z = scan.points.T
     kept = ~np.isin(z, heights)
     for pile in piles:
         kept &= (x != pile[0]) | (y != pile[1]) | (z != pile[2])
-    return scan.subset(kept)
+    return kept
 
 
 def _piles(points: np.ndarray) -> np.ndarray:

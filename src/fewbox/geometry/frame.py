@@ -4,6 +4,7 @@ import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import permutations
+from typing import Any
 
 import numpy as np
 
@@ -17,7 +18,7 @@ from fewbox.geometry.sampling import as_floats, change_frame
 from fewbox.geometry.scan import Scan
 from fewbox.geometry.survey import survey
 from fewbox.geometry.units import METRES_PER_UNIT, default_units, find_units
-from fewbox.geometry.up import default_up, find_up
+from fewbox.geometry.up import default_up, direction_of, find_up, nearest_axis, up_option
 
 logger = logging.getLogger(__name__)
 
@@ -56,6 +57,11 @@ class Frame:
     def tilt(self) -> float:
         """Degrees between up and the axis that `up` names."""
         return float(np.degrees(np.arccos(min(1.0, self.rotation[2] @ UP_AXES[self.up][2]))))
+
+    def with_up(self, up: np.ndarray) -> "Frame":
+        """After the least turn that makes this (3,) unit vector up."""
+        name = self.up if up @ UP_AXES[self.up][2] > 0.1 else nearest_axis(up)
+        return replace(self, rotation=_leaning(UP_AXES[name], up), up=name)
 
     def points_to_model(self, points: np.ndarray, scale: float = 1.0) -> np.ndarray:
         """(N, 3) float32, enlarged by `scale`."""
@@ -96,7 +102,14 @@ def metres_along_axes(units: str) -> np.ndarray:
     return np.array([METRES_PER_UNIT[name] for name in (across, across, height or across)])
 
 
+def up_axes(up: str) -> np.ndarray:
+    """`Frame.rotation` for an axis or a direction."""
+    direction = direction_of(up)
+    return UP_AXES[up] if direction is None else _leaning(UP_AXES[nearest_axis(direction)], direction)
+
+
 def check_frame_names(up: str, units: str, where: str = "") -> None:
+    up = up if direction_of(up, where) is None else "auto"
     units = "auto" if units in _UNIT_PAIRS else units
     for option, value, known in (("--up", up, UP_AXES), ("--units", units, METRES_PER_UNIT)):
         if value != "auto" and value not in known:
@@ -105,7 +118,7 @@ def check_frame_names(up: str, units: str, where: str = "") -> None:
 
 def find_frame(
     scan: Scan,
-    up: str = "auto",
+    up: Any = "auto",
     units: str = "auto",
     boxes: Boxes | None = None,
     *,
@@ -118,7 +131,8 @@ def find_frame(
     `like` holds the `metres_per_unit` and `spacing` of scans that this one probably resembles, such as
     those that a model was taught on. They are evidence for its unit. The order of the points has no effect.
     """
-    up, units = scan.given_up if up == "auto" else up, scan.given_units if units == "auto" else units
+    up = up_option(scan.given_up if up_option(up) == "auto" else up)
+    units = scan.given_units if units == "auto" else units
     check_frame_names(up, units, f"{scan.name}: ")
     check_frame_names("auto", scan.units or "auto", f"{scan.name}: ")
     scan = without_failed_returns(scan)
@@ -134,7 +148,8 @@ def find_frame(
         unit, units_reason = find_units(scan, surveyed, found, units, boxes, like)
         spacing, width = surveyed.spacing * METRES_PER_UNIT[unit], surveyed.width * METRES_PER_UNIT[unit]
         axis = UP_AXES[found.name][2]
-        if found.direction @ axis < 1 and only_slopes(surveyed, found.direction, axis, width, found.outdoors):
+        leans = found.direction @ axis < 1 and direction_of(up) is None
+        if leans and only_slopes(surveyed, found.direction, axis, width, found.outdoors):
             found = found._replace(direction=axis)
     rotation = _leaning(UP_AXES[found.name], found.direction)
     frame = Frame(rotation, centroid(points, inliers), found.name, unit, found.reason, units_reason, spacing)

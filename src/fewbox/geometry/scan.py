@@ -17,9 +17,12 @@ class Scan:
     up: str | None = None  # the up axis, where the format states it
     units: str | None = None  # likewise; "m and ft" where position and height differ
     # What a person or an earlier search has settled. Each counts as its option would.
-    given_up: str = "auto"
+    given_up: str = "auto"  # an axis, or a direction as "x,y,z"
     given_units: str = "auto"
     mesh: bool = False  # the points were sampled from a mesh's surfaces
+    # Of a frame in a stream.
+    time: float | None = None  # seconds
+    pose: np.ndarray | None = None  # (4, 4) from its coordinates to a fixed frame of the same unit
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "points", as_points(self.points))
@@ -31,6 +34,12 @@ class Scan:
             object.__setattr__(self, "intensity", as_array(self.intensity, "intensity"))
             if (shape := self.intensity.shape) != (len(self.points),):
                 raise ArgumentError(f"intensity: expected shape ({len(self.points)},), not {shape}")
+        if self.time is not None:
+            if (time := as_array(self.time, "time")).ndim or not np.isfinite(time):
+                raise ArgumentError(f"time: expected a number of seconds, not {self.time!r:.60}")
+            object.__setattr__(self, "time", float(time))
+        if self.pose is not None:
+            object.__setattr__(self, "pose", as_pose(self.pose))
 
     def subset(self, kept: np.ndarray | slice) -> "Scan":
         """The points that a mask, indices or a slice choose, each with its colour and intensity."""
@@ -39,14 +48,25 @@ class Scan:
 
 
 def as_points(source: Any) -> np.ndarray:
-    """(N, 3) floats from a `Scan`, or from an (N, 3+) array, tensor or list. An array is not copied."""
-    points = source.points if isinstance(source, Scan) else as_array(source, "points")
+    """(N, 3) floats from a `Scan`, an Open3D cloud, or an (N, 3+) array, tensor or list. An array is not copied."""
+    points = as_array(getattr(source, "points", source), "points")
     if points.dtype.kind not in "fiu" or points.ndim != 2 or points.shape[1] < 3:
         raise ArgumentError(
             f"points: expected numbers of shape (N, 3) or wider, not {points.dtype} of shape {points.shape}"
         )
     points = points if points.shape[1] == 3 else points[:, :3]
     return points if points.dtype.kind == "f" else points.astype(np.float64)
+
+
+def as_pose(source: Any) -> np.ndarray:
+    """(4, 4) float64 from that or its first three rows."""
+    pose = as_array(source, "pose").astype(np.float64)
+    if pose.shape in ((3, 4), (4, 4)) and np.isfinite(pose).all():
+        turn, whole = pose[:3, :3], np.vstack([pose[:3], [0, 0, 0, 1]])
+        rigid = np.allclose(turn @ turn.T, np.eye(3), atol=0.01) and np.linalg.det(turn) > 0
+        if rigid and np.allclose(pose, whole[: len(pose)], atol=1e-6):
+            return whole
+    raise ArgumentError("pose: expected a 4 x 4 matrix of a rotation and, in its last column, a translation")
 
 
 def as_array(source: Any, name: str) -> np.ndarray:

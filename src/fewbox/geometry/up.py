@@ -1,14 +1,15 @@
 """Which way is up: how upright the scan looks about each axis, weighed by how scans are usually saved."""
 
-from typing import NamedTuple
+from contextlib import suppress
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from fewbox.errors import FewboxError
+from fewbox.errors import ArgumentError, FewboxError
 from fewbox.geometry.axes import structural_axes
 from fewbox.geometry.boxes import Boxes
 from fewbox.geometry.judge import Verdicts, judge
-from fewbox.geometry.scan import Scan
+from fewbox.geometry.scan import Scan, as_array
 from fewbox.geometry.survey import Survey
 
 NAMES = ("z", "y", "x", "-z", "-y", "-x")
@@ -35,8 +36,34 @@ class Up(NamedTuple):
     outdoors: float = 0.0  # and the chance that it was made outdoors
 
 
+def up_option(up: Any) -> str:
+    """As `--up` would give it: a name stays, and a vector becomes "x,y,z"."""
+    if isinstance(up, str):
+        return up
+    option = ",".join(map(str, as_array(up, "up").astype(float).ravel().tolist()))
+    direction_of(f"{option}," if "," not in option else option)
+    return option
+
+
+def direction_of(up: str, where: str = "") -> np.ndarray | None:
+    """The (3,) unit vector that "x,y,z" states. None for a name."""
+    if "," not in up:
+        return None
+    with suppress(ValueError):
+        vector = np.array(up.strip("[]()").split(","), float)
+        if len(vector) == 3 and 0 < (length := np.hypot.reduce(vector)) < np.inf:
+            return vector / length
+    raise ArgumentError(f"{where}a vector for up has three finite numbers, not all 0; {up[:60]} has not")
+
+
+def nearest_axis(direction: np.ndarray) -> str:
+    return NAMES[(DIRECTIONS @ direction).argmax()]
+
+
 def default_up(scan: Scan, given: str) -> Up:
     """For a scan that shows nothing to go by."""
+    if (direction := direction_of(given)) is not None:
+        return Up(direction, nearest_axis(direction), "given as a vector")
     if given != "auto":
         return Up(DIRECTIONS[NAMES.index(given)], given, "given")
     name = scan.up or "z"
@@ -46,8 +73,12 @@ def default_up(scan: Scan, given: str) -> Up:
 
 
 def find_up(scan: Scan, surveyed: Survey, given: str, boxes: Boxes | None) -> Up:
-    """`given` is a name, which the result may lean from, or "auto"."""
+    """`given` is a name, which the result may lean from, a direction, which it keeps, or "auto"."""
     default = default_up(scan, given)
+    if direction_of(given) is not None:
+        verdicts = judge(surveyed, default.direction[None])
+        outdoors = 0.5 + 0.5 * np.tanh(verdicts.outdoors / 2)
+        return default._replace(width_logits=verdicts.widths[0], outdoors=outdoors[0])
     camera = _camera_up(surveyed.points)
     ups, chances = candidates(surveyed, default.direction)
     verdicts = judge(surveyed, ups)

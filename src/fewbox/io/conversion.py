@@ -134,10 +134,10 @@ def _for_format(labels: Labels, format: str, scan: ScanFile | None, up: str) -> 
     boxes = labels.boxes
     if format in ("fewbox", "csv") or boxes.rotation is not None or not len(boxes) or up == "z":
         return labels
-    from fewbox.geometry.frame import UP_AXES, Frame, find_frame
+    from fewbox.geometry.frame import Frame, find_frame, up_axes
 
     if up != "auto":
-        return labels.changed(Frame(UP_AXES[up], np.zeros(3)).stood)
+        return labels.changed(Frame(up_axes(up), np.zeros(3)).stood)
     # Where the scan does not tell, the labels do: they would have a rotation if up were not z.
     with suppress(FewboxError):
         if scan and (frame := find_frame(scan.read_scan(), boxes=boxes)).up != "z":

@@ -20,6 +20,7 @@ class FileSettings:
     label_format: str | None = None  # settles which of two look-alike label formats a file has
     up: str | None = None  # of the folder's scans, as the option would give it
     units: str | None = None  # likewise
+    topic: str | None = None  # of a bag's point clouds, where it has several
 
     def for_file(self, path: Path) -> "FileSettings":
         """These settings, completed from the fewbox.toml in the file's folder and then from the one above."""

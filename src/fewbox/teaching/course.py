@@ -1,21 +1,28 @@
 """What a labelled folder offers to learn from."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from os import PathLike
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from fewbox.appearance import describe
-from fewbox.errors import FewboxError
+from fewbox.errors import ArgumentError, FewboxError
 from fewbox.geometry.boxes import Boxes, yaw_rotation
 from fewbox.geometry.failed_returns import without_failed_returns
 from fewbox.geometry.frame import find_frame
 from fewbox.geometry.owners import owners_from_boxes
 from fewbox.geometry.sampling import bounds, sample, thin, within
 from fewbox.geometry.scan import Scan
+from fewbox.geometry.scan import Scan
 from fewbox.geometry.scene import Scene
-from fewbox.io.folder import ScanFile, list_scans_to_learn_from
+from fewbox.io.folder import list_scans_to_learn_from
 from fewbox.io.labels import Labels, Spellings
+from fewbox.io.labels.native import as_labels
+from fewbox.io.reading import Refusal, reading
+from fewbox.io.scans import as_scan
 from fewbox.progress import Progress
 from fewbox.simulate import SimulationSettings
 from fewbox.teaching.lidar import outdoor_lidar
@@ -63,29 +70,53 @@ class Course:
 
 
 def read_course(
-    folder: str | Path, known: tuple[str, ...], up: str, units: str, progress: Progress
+    source: str | Path | Iterable[Any], known: tuple[str, ...], up: str, units: str, progress: Progress
 ) -> Course:
     """Labels that differ only in case or spacing are one class, spelt as in `known` or as first seen."""
     spellings = Spellings(known)
     course = Course([], [])
-    for scene in read_loose_objects(Path(folder), up, units):
-        course.examples.extend(_cut_examples(replace(scene, boxes=spellings.respelt(scene.boxes)), None))
-    files = list_scans_to_learn_from(folder)
-    for done, file in enumerate(files, 1):
-        labels = file.read_labels()
-        if labels is not None and (len(labels.boxes) or len(labels.negatives) or labels.complete):
-            _add_scan(course, file, spellings.unified(labels), up, units)
-        progress("Reading examples", done, len(files))
+    if isinstance(source, str | PathLike):
+        for scene in read_loose_objects(Path(source), up, units):
+            course.examples.extend(_cut_examples(replace(scene, boxes=spellings.respelt(scene.boxes)), None))
+        where, labelled = source, _from_folder(source, progress)
+    else:
+        where, labelled = "teach", _from_memory(source)
+    for name, scan, labels in labelled:
+        _add_scan(course, name, scan, spellings.unified(labels), up, units)
     if not course.examples and not any(set(scan.negatives.labels) & set(known) for scan in course.scans):
-        raise FewboxError(f"{folder}: no labelled box to learn from; `fewbox studio` helps to draw some")
+        raise FewboxError(f"{where}: no labelled box to learn from; `fewbox studio` helps to draw some")
     return course
 
 
-def _add_scan(course: Course, file: ScanFile, labels: Labels, up: str, units: str) -> None:
-    scan = without_failed_returns(file.read_scan())
+def _from_folder(folder: str | Path, progress: Progress) -> Iterator[tuple[str, Scan, Labels]]:
+    files = list_scans_to_learn_from(folder)
+    for done, file in enumerate(files, 1):
+        if (labels := file.read_labels()) is not None and _says_something(labels):
+            yield str(file.label_path), file.read_scan(), labels
+        progress("Reading examples", done, len(files))
+
+
+def _from_memory(pairs: Iterable[Any]) -> Iterator[tuple[str, Scan, Labels]]:
+    for number, pair in enumerate(pairs, 1):
+        if not isinstance(pair, tuple | list) or len(pair) != 2:
+            raise ArgumentError("teach: expected a folder or a list of pairs, as [(points, boxes), ...]")
+        with reading(name := f"pair {number}", "`Boxes` or a list of dicts"):
+            labels = as_labels(pair[1])
+            if not np.isfinite(labels.boxes.rows).all() or not (labels.boxes.size > 0).all():
+                raise Refusal("its boxes must be finite, with sizes above 0")
+        if _says_something(labels):
+            yield name, replace(as_scan(pair[0]), name=name), labels
+
+
+def _says_something(labels: Labels) -> bool:
+    return bool(len(labels.boxes) or len(labels.negatives) or labels.complete)
+
+
+def _add_scan(course: Course, name: str, scan: Scan, labels: Labels, up: str, units: str) -> None:
+    scan = without_failed_returns(scan)
     frame = find_frame(scan, up, units, labels.boxes)
     points, boxes = frame.points_to_model(scan.points), frame.boxes_to_model(labels.boxes)
-    scene = Scene(str(file.label_path), points, boxes, owners_from_boxes(points, boxes))
+    scene = Scene(name, points, boxes, owners_from_boxes(points, boxes))
     alone = len(boxes) == 1 and boxes.contains(sample(points, 1000), 0.02 * boxes.size.max()).mean() >= ALONE
     course.examples.extend(_cut_examples(scene, None if alone else len(course.scans)))
     if len(points) and not alone:

@@ -10,7 +10,7 @@ from fewbox.errors import FewboxError
 from fewbox.geometry.boxes import Boxes
 from fewbox.geometry.failed_returns import without_failed_returns
 from fewbox.geometry.fit import fit_box
-from fewbox.geometry.frame import UP_AXES, check_frame_names, metres_along_axes
+from fewbox.geometry.frame import UP_AXES, check_frame_names, metres_along_axes, up_axes
 from fewbox.geometry.scan import Scan
 from fewbox.geometry.scene import Scene
 from fewbox.io.layouts import EXAMPLES, examples_in
@@ -41,7 +41,7 @@ def _as_scene(path: Path, label: str, up: str, units: str) -> Scene:
     up = _first_given(scan.given_up, up) or scan.up or _standing_axis(scan)
     units = _first_given(scan.given_units, units) or scan.units or "m"
     check_frame_names(up, units, f"{path}: ")
-    points = (scan.points - scan.points.mean(0)) * metres_along_axes(units) @ UP_AXES[up].T
+    points = (scan.points - scan.points.mean(0)) * metres_along_axes(units) @ up_axes(up).T
     if (longest := np.ptp(points, axis=0).max()) > LONGEST_IN_METRES and scan.given_units == "auto":
         raise FewboxError(
             f'{path}: would be {longest:.4g} m long; state its unit, as units = "mm", in {_SETTINGS}'

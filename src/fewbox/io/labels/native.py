@@ -107,9 +107,13 @@ def _entries(boxes: Boxes) -> list[dict[str, Any]]:
     rotations = none if boxes.rotation is None else boxes.rotation.round(9).tolist()
     yaw = np.where(np.abs(boxes.yaw) > 2 * np.pi, wrapped(boxes.yaw), boxes.yaw)
     rows = np.column_stack([boxes.center, boxes.size, yaw]).astype(np.float64).round(8).tolist()
-    return [
+    entries = [
         {"label": str(label), "center": row[:3], "size": row[3:6], "yaw": row[6]}
         | ({} if rotation is None else {"rotation": rotation})
         | score_entry(score)
         for label, row, rotation, score in zip(boxes.labels, rows, rotations, scores, strict=True)
     ]
+    if boxes.ids is not None and boxes.velocities is not None:
+        for entry, number, velocity in zip(entries, boxes.ids, boxes.velocities.round(4), strict=True):
+            entry |= {"id": int(number), "velocity": velocity.tolist()}
+    return entries

@@ -200,6 +200,8 @@ def render(boxes: Boxes) -> str:
         headings, columns = [*headings, "score"], [*columns, boxes.scores]
     if boxes.rotation is not None:
         headings, columns = [*headings, *_MATRIX], [*columns, boxes.rotation.reshape(-1, 9)]
+    if boxes.ids is not None and boxes.velocities is not None:
+        headings, columns = [*headings, "id", "vx", "vy", "vz"], [*columns, boxes.ids, boxes.velocities]
     text = io.StringIO()
     text.write("\ufeff")  # without it, Excel takes the file for the local code page
     writer = csv.writer(text)

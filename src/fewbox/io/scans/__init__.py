@@ -9,11 +9,10 @@ from typing import Any
 import numpy as np
 
 from fewbox.arguments import checked
-from fewbox.errors import ArgumentError
-from fewbox.geometry.scan import Scan, as_array
+from fewbox.geometry.scan import Scan
 from fewbox.io.reading import Refusal, reading
 from fewbox.io.scans import ply
-from fewbox.io.scans.fields import from_array, usable_intensity
+from fewbox.io.scans.memory import in_memory
 from fewbox.io.scans.writing import write_ply, write_scan
 from fewbox.io.settings import FileSettings
 
@@ -75,27 +74,10 @@ def is_mesh(path: str | PathLike[str]) -> bool:
 
 
 def as_scan(source: Any) -> Scan:
-    """A `Scan` from a path, an (N, 3+) array or tensor, or a `Scan`."""
-    if isinstance(source, Scan):
-        return _finite(source)
-    if isinstance(source, str | PathLike):
-        return read_scan(source)
-    if isinstance(source, list | tuple) and source and _is_a_scan(source[0]):
-        raise ArgumentError(
-            f"scan: expected one scan, not a {type(source).__name__} of them; give them one at a time"
-        )
-    with reading("scan", "an array of points"):
-        return from_array(as_array(source, "scan"))
+    """A `Scan` of the finite points of a path, or of anything that `in_memory` takes."""
+    return as_scan_and_mask(source)[0]
 
 
-def _is_a_scan(item: Any) -> bool:
-    return isinstance(item, Scan | str | PathLike) or as_array(item, "scan").ndim > 1
-
-
-def _finite(scan: Scan) -> Scan:
-    """A `Scan` that a caller made may hold any points."""
-    if scan.intensity is not None and not np.isfinite(scan.intensity).all():
-        scan = replace(scan, intensity=usable_intensity(scan.intensity))
-    if np.isfinite([scan.points.min(initial=0), scan.points.max(initial=0)]).all():
-        return scan
-    return scan.subset(np.isfinite(scan.points).all(1))
+def as_scan_and_mask(source: Any) -> tuple[Scan, np.ndarray | None]:
+    """Also which of the points in memory were finite, as an (N,) mask. None where all were."""
+    return (read_scan(source), None) if isinstance(source, str | PathLike) else in_memory(source)

@@ -2,15 +2,17 @@
 
 from numbers import Real
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
-from fewbox.geometry.scan import Scan
-from fewbox.io.reading import Refusal
+from fewbox.geometry.scan import Scan, as_array
+from fewbox.io.reading import Refusal, reading
+from fewbox.io.scans.fields import joined_colors
 from fewbox.io.settings import FileSettings, pinhole
 
 MILLIMETRES = 1000
-_NO_RETURN = (0, 65535)
+_NO_RETURN = 65535  # as well as 0
 _GREY_16_BITS = b"\x10\x00"  # the bit depth and colour type in a PNG's header
 
 
@@ -27,15 +29,38 @@ def read(path: Path, settings: FileSettings) -> Scan:
         raise Refusal("not a depth image, which is a PNG with one 16-bit channel")
     if settings.intrinsics is None:
         raise Refusal("a depth image needs --intrinsics fx,fy,cx,cy, or intrinsics = [...] in fewbox.toml")
-    fx, fy, cx, cy = pinhole(settings.intrinsics)
-    scale = MILLIMETRES if settings.depth_scale is None else settings.depth_scale
+    with Image.open(path, formats=["PNG"]) as image:
+        points = _points(np.asarray(image), settings.intrinsics, settings.depth_scale)
+    return Scan(points.compress(np.isfinite(points[:, 2]), axis=0), up="-y", units="m")
+
+
+def scan_from_depth(depth: Any, intrinsics: Any, depth_scale: float | None = None, colors: Any = None) -> Scan:
+    """A point for each pixel of an (H, W) array, row by row, and NaN for those with no return.
+
+    Unless `depth_scale` gives the value of one metre, whole numbers are millimetres and floats are metres.
+    `intrinsics` are (fx, fy, cx, cy) or a camera matrix, and `colors` an (H, W, 3) image of the same view.
+    """
+    values = as_array(depth, "depth")
+    with reading("depth", "a depth image"):
+        values = values[..., 0] if values.shape[2:] == (1,) else values
+        if values.ndim != 2 or values.dtype.kind not in "fiu":
+            raise Refusal(f"expected numbers of shape (H, W), not {values.dtype} of shape {values.shape}")
+        points = _points(values, intrinsics, 1 if depth_scale is None and values.dtype.kind == "f" else depth_scale)
+        if colors is not None:
+            if (colors := as_array(colors, "colors")).shape != (*values.shape, 3):
+                raise Refusal(f"its colours must have shape {(*values.shape, 3)}, not {colors.shape}")
+            colors = joined_colors([colors.reshape(-1, 3)])
+    return Scan(points, colors, up="-y", units="m")
+
+
+def _points(values: np.ndarray, intrinsics: Any, scale: float | None) -> np.ndarray:
+    """(H * W, 3)."""
+    (fx, fy, cx, cy), (height, width) = pinhole(intrinsics), values.shape
+    scale = MILLIMETRES if scale is None else scale
     if not isinstance(scale, Real) or not 1 <= scale < np.inf:
         raise Refusal(f"the depth scale is the value of one metre, such as {MILLIMETRES}, not {scale!r}")
-    with Image.open(path, formats=["PNG"]) as image:
-        if not (0.2 < cx / image.width < 0.8 and 0.2 < cy / image.height < 0.8):
-            size = f"{image.width} x {image.height}"
-            raise Refusal(f"the centre ({cx:g}, {cy:g}) in the intrinsics is not that of a {size} image")
-        values = np.asarray(image)
-    rows, columns = np.nonzero(~np.isin(values, _NO_RETURN))
-    z = values[rows, columns] / scale
-    return Scan(np.column_stack([(columns - cx) * z / fx, (rows - cy) * z / fy, z]), up="-y", units="m")
+    if not (0.2 * width < cx < 0.8 * width and 0.2 * height < cy < 0.8 * height):
+        raise Refusal(f"the centre ({cx:g}, {cy:g}) in the intrinsics is not that of a {width} x {height} image")
+    z = np.where((values > 0) & (values != _NO_RETURN), values / np.float64(scale), np.nan)
+    across, down = (np.arange(width) - cx) / fx, (np.arange(height)[:, None] - cy) / fy
+    return np.stack([across * z, down * z, z], -1).reshape(-1, 3)

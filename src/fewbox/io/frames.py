@@ -1,0 +1,52 @@
+"""The frames of a bag or a folder, in time order."""
+
+import re
+from collections.abc import Iterator, Sequence
+from decimal import Decimal
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from fewbox.arguments import checked
+from fewbox.geometry.scan import Scan
+from fewbox.io.bags import BagFrame
+from fewbox.io.folder import ScanFile
+from fewbox.io.settings import UNSTATED, FileSettings
+from fewbox.io.sources import gather_scans
+
+
+@checked
+def read_frames(
+    path: str | PathLike[str],
+    topic: str | None = None,
+    *,
+    columns: int | None = None,
+    intrinsics: Any = None,
+    depth_scale: float | None = None,
+) -> Iterator[Scan]:
+    """The scans of a bag or a folder, lazily. `topic` chooses among a bag's; the rest is for `read_scan`."""
+    files = list_frames(Path(path), FileSettings(columns, intrinsics, depth_scale, topic=topic))
+    return (file.read_scan() for file in files)
+
+
+def list_frames(path: Path, settings: FileSettings = UNSTATED) -> list[ScanFile]:
+    return in_time_order(gather_scans([path], settings))
+
+
+def in_time_order(files: Sequence[ScanFile]) -> list[ScanFile]:
+    """A bag's frames as recorded, and files by the numbers in their names, so that 9 comes before 10."""
+
+    def key(file: ScanFile) -> tuple[Any, ...]:
+        if isinstance(file, BagFrame):
+            return source_of(file), [], file.number
+        # A fraction belongs to its number only after a time stamp's many digits, and not in frame.1.10.
+        parts = re.split(r"(\d{9,}\.\d+|\d+)", file.path.stem, flags=re.ASCII)
+        numbered = [Decimal(part) if at % 2 else part for at, part in enumerate(parts)]
+        return source_of(file), numbered, 0
+
+    return sorted(files, key=key)
+
+
+def source_of(file: ScanFile) -> Path:
+    """The same for the frames of one stream."""
+    return file.path if isinstance(file, BagFrame) else file.path.parent
