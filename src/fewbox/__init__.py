@@ -15,7 +15,17 @@ if TYPE_CHECKING:
     from fewbox.io.scans import read_scan
     from fewbox.io.scans.depth import scan_from_depth
 
-__all__ = ["Boxes", "Detections", "Detector", "FewboxError", "Scan", "evaluate", "read_frames", "read_scan", "scan_from_depth"]
+__all__ = [
+    "Boxes",
+    "Detections",
+    "Detector",
+    "FewboxError",
+    "Scan",
+    "evaluate",
+    "read_frames",
+    "read_scan",
+    "scan_from_depth",
+]
 
 # Imported on first use, so that `fewbox --help` waits for neither torch nor numba.
 _HOMES = {

@@ -3,15 +3,19 @@
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from threading import Thread
 from typing import TYPE_CHECKING
 
 from fewbox.detections import Detections
 from fewbox.errors import FewboxError
+from fewbox.file_streams import FileStreams
 from fewbox.geometry.scan import Scan
+from fewbox.io.bags import BagFrame
 from fewbox.io.folder import ScanFile
 from fewbox.io.labels import Labels
+from fewbox.io.marked import MarkedScans
 from fewbox.io.output import Output
 from fewbox.progress import Progress, silent
 
@@ -32,16 +36,22 @@ class Search:
 
 
 def detect_each(
-    detector: "Detector", scans: Sequence[ScanFile], search: Search, progress: Progress = silent
+    detector: "Detector",
+    scans: Sequence[ScanFile],
+    search: Search,
+    progress: Progress = silent,
+    streams: FileStreams | None = None,
 ) -> Iterator[tuple[ScanFile, Detections | FewboxError]]:
+    streams = streams or FileStreams(scans)
+    streams.start(detector, **vars(search))
+    alone = partial(detector.detect, **vars(search), progress=progress)
     ahead: Future[Scan] | None = None
     for done, file in enumerate(scans):
         progress("Scans", done, len(scans))
         current, ahead = ahead, _read_ahead(scans[done + 1]) if done + 1 < len(scans) else None
         try:
-            result: Detections | FewboxError = detector.detect(
-                current.result() if current else file.read_scan(), **vars(search), progress=progress
-            )
+            find = partial(streams.detect, file) if file in streams else alone
+            result: Detections | FewboxError = find(current.result() if current else file.read_scan())
         except FewboxError as error:
             result = error
         except MemoryError:
@@ -52,6 +62,8 @@ def detect_each(
 
 
 def _read_ahead(file: ScanFile) -> Future[Scan] | None:
+    if isinstance(file, BagFrame):  # out of order, the bag would be read from its start again
+        return None
     if not file.path.is_file() or file.path.stat().st_size > LARGEST_READ_AHEAD:
         return None
     future: Future[Scan] = Future()
@@ -73,21 +85,27 @@ def detect_into(
     search: Search,
     pictures: bool = False,
     progress: Progress = silent,
+    streams: FileStreams | None = None,
+    marked: MarkedScans | None = None,
 ) -> Iterator[tuple[ScanFile, Detections | FewboxError]]:
     """Writes each scan's detections, and yields them or the reason why there are none."""
     free = []
     for file in scans:
         try:
             output.check_free(file)
+            if marked:
+                marked.check_free(file)
             free.append(file)
         except FewboxError as error:
             yield file, error
     try:
-        for file, result in detect_each(detector, free, search, progress):
+        for file, result in detect_each(detector, free, search, progress, streams):
             if isinstance(result, Detections):
                 try:
                     output.add(file.name, Labels(result), file.path)
-                    if pictures:
+                    if marked:
+                        marked.add(file, result.scan, result, result.point_ids)
+                    if pictures and len(result.scan.points):
                         _draw(output, output.folder / f"{file.name}.png", file, result)
                 except FewboxError as error:
                     result = error

@@ -93,6 +93,8 @@ def check(
 
 def _check_scan(findings: Findings, file: ScanFile, boxes: Boxes | None, up: str, units: str) -> None:
     read, frame = file.read_scan(), None
+    if not len(read.points):  # as a frame of a bag may be
+        return findings.problems.append(Problem(f"{file.title}: holds no points", fatal=False))
     scan = without_failed_returns(read)
     try:
         frame = find_frame(scan, up, units, boxes)
@@ -100,13 +102,13 @@ def _check_scan(findings: Findings, file: ScanFile, boxes: Boxes | None, up: str
         findings.add_error(error)
     extent = [float(np.ptp(scan.points[:, axis])) for axis in range(3)]
     count = None if boxes is None else len(boxes)
-    findings.scans.append(ScanSummary(str(file.path), len(read.points), extent, scan.mesh, frame, count))
+    findings.scans.append(ScanSummary(file.title, len(read.points), extent, scan.mesh, frame, count))
     if frame is None:
         return
     low, high = np.percentile(sample(scan.points, 4096), (1, 99), axis=0)  # stray points do not count
     span = ((high - low) * metres_along_axes(frame.units)).max()
     if not PLAUSIBLE_SPAN[0] < span < PLAUSIBLE_SPAN[1]:
-        message = f"{file.path}: is {span:.3g} m across if its unit is {frame.units}; if not, state --units"
+        message = f"{file.title}: is {span:.3g} m across if its unit is {frame.units}; if not, state --units"
         findings.problems.append(Problem(message, fatal=False))
     if boxes:
         boxes = frame.stood(boxes)

@@ -16,16 +16,16 @@ from fewbox.geometry.failed_returns import without_failed_returns
 from fewbox.geometry.frame import Frame, find_frame
 from fewbox.geometry.scan import Scan
 from fewbox.geometry.tiles import best_of_overlapping
+from fewbox.geometry.up import up_option
 from fewbox.inference import find_classes, find_objects
 from fewbox.io.labels import Spellings
 from fewbox.io.scans import as_scan_and_mask
-from fewbox.geometry.up import up_option
-from fewbox.masks import PointOwners
-from fewbox.streams import Stream
 from fewbox.lesson import Lesson
+from fewbox.masks import PointOwners
 from fewbox.model_file import BUNDLED_MODEL, load_model, save_model
 from fewbox.progress import Progress, silent
 from fewbox.rejections import without_rejected
+from fewbox.streams import Stream
 from fewbox.thresholds import DEFAULT_MIN_SCORE, check_min_score
 
 

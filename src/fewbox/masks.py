@@ -67,7 +67,9 @@ def _claims(lesson: Lesson, points: np.ndarray, boxes: Boxes) -> Iterator[Claims
         for start in range(0, len(indices), PAIRS_AT_ONCE):
             some, theirs = indices[start : start + PAIRS_AT_ONCE], own[numbers[start : start + PAIRS_AT_ONCE]]
             with torch.inference_mode():
-                pairs = (torch.from_numpy(part)[None].to(seeds) for part in (points[some] - origin, rows[theirs]))
+                pairs = (
+                    torch.from_numpy(part)[None].to(seeds) for part in (points[some] - origin, rows[theirs])
+                )
                 logits = network.masks(*pairs, seeds, prediction.proposals.votes, prediction.seed_features)
             yield some, theirs, logits[0].cpu().numpy()
 

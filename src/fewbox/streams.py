@@ -49,7 +49,9 @@ class Stream:
         self._detector, self._min_score, self._classes = detector, min_score, detector.choose_classes(classes)
         self._frame, self._lock = StreamFrame(up, units, detector.taught_on), Lock()
         shapes = [one for lesson in detector.lessons for one in lesson.shapes.items()]
-        self._tracker = Tracker({name for name, shape in shapes if shape.front is not None}) if track else None
+        self._tracker = (
+            Tracker({name for name, shape in shapes if shape.front is not None}) if track else None
+        )
         self._pose: np.ndarray | None = None  # the latest
         self._level: np.ndarray | None = None  # (3, 3) the turn that makes the poses' fixed frame upright
 
@@ -70,7 +72,9 @@ class Stream:
                 boxes = self._followed(boxes, read, scan.time)
         read = read or _UNKNOWN
         found = Detections.of(boxes, scan, read, PointOwners(self._detector.lessons, read, finite))
-        return found if boxes.velocities is None else replace(found, velocities=_along(boxes.velocities, read))
+        return (
+            found if boxes.velocities is None else replace(found, velocities=_along(boxes.velocities, read))
+        )
 
     def run(self, frames: Any, poses: Iterable[Any] | None = None) -> Iterator[Detections]:
         """`update` for each frame, as it is asked for."""
@@ -133,7 +137,9 @@ class Stream:
         fixed = self._tracker.update(fixed, boxes.certainty >= self._min_score, time)
         assert fixed.velocities is not None
         yaws = (fixed.yaw - yaw + np.pi) % (2 * np.pi) - np.pi
-        return replace(fixed, center=(fixed.center - shift) @ turn, yaw=yaws, velocities=fixed.velocities @ turn)
+        return replace(
+            fixed, center=(fixed.center - shift) @ turn, yaw=yaws, velocities=fixed.velocities @ turn
+        )
 
 
 def _stamped(frame: Any, time: Any, pose: Any, up: Any) -> tuple[Scan, np.ndarray | None]:

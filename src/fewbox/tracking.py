@@ -11,8 +11,8 @@ from scipy.optimize import linear_sum_assignment
 
 from fewbox.class_shape import turned_to
 from fewbox.geometry.boxes import Boxes
+from fewbox.thresholds import FRAME_TIME
 
-FRAME_TIME = 0.1  # seconds between frames whose time stamps do not say
 LONGEST_GAP, MOST_MISSED = 2.0, 3  # a track ends when unseen for more seconds, and more frames, than these
 # Standard deviations.
 CENTRE_ERROR = 0.08  # of the longest side
@@ -66,7 +66,12 @@ class Tracker:
         tracks = self._tracks[places]
         center, velocities = tracks["state"].transpose(2, 0, 1)
         return replace(
-            found, center=center, size=tracks["size"], yaw=tracks["yaw"], ids=tracks["id"], velocities=velocities
+            found,
+            center=center,
+            size=tracks["size"],
+            yaw=tracks["yaw"],
+            ids=tracks["id"],
+            velocities=velocities,
         )
 
     def _advance(self, time: float | None) -> None:
@@ -78,7 +83,9 @@ class Tracker:
         self._tracks["missed"] += 1
         # A track seen once may be a false one, and has no velocity to go on with.
         patience = np.where(self._tracks["sightings"] > 1, LONGEST_GAP, 0)
-        self._tracks = self._tracks[(self._tracks["gap"] <= patience) | (self._tracks["missed"] <= MOST_MISSED)]
+        self._tracks = self._tracks[
+            (self._tracks["gap"] <= patience) | (self._tracks["missed"] <= MOST_MISSED)
+        ]
         tracks, motion = self._tracks, np.array([[1, step], [0, 1]])
         drift = DRIFT**2 * tracks["size"].max(1)[:, None] * LEVELNESS**2
         noise = drift[..., None, None] * np.array([[step**3 / 3, step**2 / 2], [step**2 / 2, step]])

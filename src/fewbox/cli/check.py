@@ -1,8 +1,9 @@
 """`fewbox check`."""
 
 import json
+import math
 import sys
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from statistics import median
 from typing import TYPE_CHECKING, Annotated, Any
@@ -10,37 +11,43 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Option
 
 from fewbox.cli.columns import aligned
-from fewbox.cli.file_options import Columns, DepthScale, Intrinsics, check_frame_options
+from fewbox.cli.file_options import Columns, DepthScale, Intrinsics, Topic, check_frame_options
 from fewbox.cli.options import Units, Up
 from fewbox.cli.progress_bar import progress_bar
-from fewbox.errors import FewboxError
 
 if TYPE_CHECKING:
     from fewbox.checking import Findings, ScanSummary
 
+_BAG_FRAMES = 10  # that are checked, at most
 _FRAME_FACTS = ("up", "tilt", "up_reason", "units", "units_reason")
 
 
 def check(
-    source: Annotated[Path, Argument(help="A scan, a labelled folder, or a labelling tool's project.")],
+    source: Annotated[
+        Path, Argument(help="A scan, a bag, a labelled folder, or a labelling tool's project.")
+    ],
     up: Up = "auto",
     units: Units = "auto",
     as_json: Annotated[bool, Option("--json", help="Print one JSON object.")] = False,
     columns: Columns = None,
     intrinsics: Intrinsics = None,
     depth_scale: DepthScale = None,
+    topic: Topic = None,
 ) -> None:
     """Show how scans and labels are read, and each problem with its remedy."""
     from fewbox import checking
-    from fewbox.io.scans import READERS
+    from fewbox.io.kinds import is_bag
     from fewbox.io.settings import FileSettings
-    from fewbox.io.sources import list_source
+    from fewbox.io.sources import list_source, no_scans
 
     check_frame_options(up, units)
-    settings = FileSettings(columns, intrinsics, depth_scale)
+    settings = FileSettings(columns, intrinsics, depth_scale, topic=topic)
     listing = list_source(source, settings)
     if not listing.scans:
-        raise FewboxError(f"{source}: holds no scans ({' '.join(READERS)}; .png with --intrinsics)")
+        raise no_scans(source)
+    if is_bag(source) and (step := math.ceil(len(listing.scans) / _BAG_FRAMES)) > 1:
+        print(f"{source}: checking one in {step} of its {len(listing.scans)} frames", file=sys.stderr)
+        listing = replace(listing, scans=listing.scans[::step])
     with progress_bar() as progress:
         findings = checking.check(listing, settings, up, units, progress)
     print(json.dumps(_document(findings)) if as_json else _text(findings))

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from fewbox.cli.columns import aligned
-from fewbox.cli.file_options import Columns, DepthScale, Intrinsics, check_frame_options
+from fewbox.cli.file_options import Columns, DepthScale, Intrinsics, Topic, check_frame_options
 from fewbox.cli.folders import folder_name
 from fewbox.cli.options import Device, Model, Units, Up
 from fewbox.cli.outcome import Failures
@@ -36,6 +36,7 @@ def evaluate(
     columns: Columns = None,
     intrinsics: Intrinsics = None,
     depth_scale: DepthScale = None,
+    topic: Topic = None,
     device: Device = "auto",
 ) -> None:
     """Measure average precision (AP) for each class, at IoU 0.25 and 0.5."""
@@ -44,7 +45,7 @@ def evaluate(
 
     if model and detections:
         raise FewboxError("give --model or --detections, not both")
-    truth = evaluation.read_truth(folder, FileSettings(columns, intrinsics, depth_scale))
+    truth = evaluation.read_truth(folder, FileSettings(columns, intrinsics, depth_scale, topic=topic))
     if report or not detections:
         check_frame_options(up, units)
         if missing := truth.labels.keys() - truth.scans.keys():

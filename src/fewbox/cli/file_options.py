@@ -11,6 +11,9 @@ Intrinsics = Annotated[
 DepthScale = Annotated[
     float | None, Option(min=1, help="A depth image's value for one metre. Default: 1000.")
 ]
+Topic = Annotated[
+    str | None, Option(help="For a ROS bag with several topics of point clouds: the one to read.")
+]
 LabelFormat = Annotated[
     str | None,
     Option(

@@ -6,7 +6,10 @@ from typing import Annotated
 from typer import Option
 
 Model = Annotated[Path | None, Option(help="A taught or trained model. Default: the bundled one.")]
-Up = Annotated[str, Option(help="The scans' up axis: auto, x, y, z, -x, -y or -z; or a vector against gravity, as 0,-8,-5.")]
+Up = Annotated[
+    str,
+    Option(help="The scans' up axis: auto, x, y, z, -x, -y or -z; or a vector against gravity, as 0,-8,-5."),
+]
 Units = Annotated[str, Option(help="The scans' unit of length: auto, m, cm, mm, ft or in.")]
 Seed = Annotated[int, Option(min=0, help="The same seed gives the same result.")]
 Device = Annotated[str, Option(help="auto, cpu, or a PyTorch device such as cuda:1.")]

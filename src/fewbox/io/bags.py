@@ -12,18 +12,19 @@ from fewbox.errors import FewboxError
 from fewbox.geometry.scan import Scan
 from fewbox.io.folder import ScanFile
 from fewbox.io.reading import Refusal, reading
-from fewbox.io.scans import as_scan, point_cloud2
+from fewbox.io.scans import as_scan
 from fewbox.io.settings import FileSettings
 
 CLOUD = "sensor_msgs/msg/PointCloud2"
+TRANSFORMS = ("tf2_msgs/msg/TFMessage", "tf/msg/tfMessage")
 _KIND = "a ROS bag"
 
 
 class Bag:
     """One topic's clouds. Only one is in memory at a time, and they are quickest to read in order."""
 
-    def __init__(self, path: Path, topic: str | None) -> None:
-        self.path, self._lock = path, Lock()
+    def __init__(self, path: Path, topic: str | None, fixed_frame: str | None = None) -> None:
+        self._fixed_frame, self._lock = fixed_frame, Lock()
         with reading(path, _KIND):
             self._reader = open_bag(path)
             weakref.finalize(self, self._reader.close)
@@ -32,6 +33,7 @@ class Bag:
             for connection in clouds:
                 counts[connection.topic] += connection.msgcount
             self.topic = _choose_topic(counts, topic, self._reader.topics)
+            self._tree = self._transform_tree() if fixed_frame else None
         self.count, self._clouds = counts[self.topic], [one for one in clouds if one.topic == self.topic]
         self._messages: Iterator[Any] = iter(())
         self._next, self._readable = self.count, self.count
@@ -40,8 +42,22 @@ class Bag:
         """A frame may have no points."""
         with self._lock, reading(name, _KIND):
             connection, recorded, data = self._raw(number)
-            scan = as_scan(point_cloud2.as_scan(self._reader.deserialize(data, connection.msgtype)))
-        return replace(scan, name=name, time=scan.time or recorded * 1e-9)
+            message = self._reader.deserialize(data, connection.msgtype)
+            scan = as_scan(message)
+            time = scan.time or recorded * 1e-9
+            pose = self._tree and self._tree.pose(message.header.frame_id, self._fixed_frame, time)
+        return replace(scan, name=name, time=time, pose=pose)
+
+    def _transform_tree(self) -> Any:
+        from fewbox.io.poses import TransformTree
+
+        if not (connections := [one for one in self._reader.connections if one.msgtype in TRANSFORMS]):
+            raise Refusal("has no /tf to take poses from; leave out --fixed-frame")
+        return TransformTree(
+            (transform, "static" in connection.topic)
+            for connection, _, data in self._reader.messages(connections)
+            for transform in self._reader.deserialize(data, connection.msgtype).transforms
+        )
 
     def _raw(self, number: int) -> Any:
         if number >= self._readable:
@@ -77,7 +93,10 @@ class BagFrame(ScanFile):
 def bag_frames(path: Path, settings: FileSettings) -> list[ScanFile]:
     """Named for the bag and their number, so that they sort in time order. None is read yet."""
     settings = settings.for_file(path)
-    bag, stem = Bag(path, settings.topic), path.resolve().name if path.is_dir() else path.stem
+    bag, stem = (
+        Bag(path, settings.topic, settings.fixed_frame),
+        path.resolve().name if path.is_dir() else path.stem,
+    )
     digits = max(6, len(str(bag.count)))
     names = (f"{stem}-{number:0{digits}}" for number in range(bag.count))
     return [

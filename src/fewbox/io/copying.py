@@ -10,6 +10,7 @@ import numpy as np
 
 from fewbox.atomic import atomic_write, write_text
 from fewbox.errors import FewboxError
+from fewbox.io.bags import BagFrame
 from fewbox.io.folder import ScanFile
 from fewbox.io.kinds import scans_in
 from fewbox.io.layouts import EXAMPLES, examples_in, is_same
@@ -24,7 +25,8 @@ def bring_scan(scan: ScanFile, output: Output) -> Path:
     """Copies the scan, or writes its points where the tool takes no such file. Gives the project's file."""
     format, suffix, stated = output.format, scan.path.suffix.lower(), scan.settings.for_file(scan.path)
     offset = written_offset(scan.path)
-    if is_same(scan.path.parent, output.scan_folder) and (suffix in format.suffixes or not format.scans):
+    in_place = is_same(scan.path.parent, output.scan_folder) and not isinstance(scan, BagFrame)
+    if in_place and (suffix in format.suffixes or not format.scans):
         return scan.path
     if format.float32_pcd:
         as_it_is = is_float32_pcd(scan.path)
@@ -42,7 +44,8 @@ def bring_scan(scan: ScanFile, output: Output) -> Path:
         _state_frame(target, settings_file, stated.up, stated.units)
         _copy(scan.path, target)
         return target
-    read = scan.read_scan()
+    if not len((read := scan.read_scan()).points):
+        raise FewboxError(f"{scan.title}: holds no points")
     read = replace(read, points=read.points + offset) if offset.any() else read
     # Metres, centimetres and millimetres show in a scan's size. Feet and inches do not.
     units = stated.units or (None if read.units in ("m", "cm", "mm") else read.units)

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from fewbox.errors import FewboxError
 from fewbox.geometry.scan import Scan
-from fewbox.io.kinds import files_in, label_files_in, name_key, scans_in
+from fewbox.io.kinds import files_in, is_bag, label_files_in, name_key, scans_in
 from fewbox.io.labels import Labels, read_label_file
 from fewbox.io.labels.parsing import TEXT_SUFFIXES, NotLabels, is_unreviewed, stated_format
 from fewbox.io.labels.rendering import edit_labels, is_editable
@@ -47,6 +47,11 @@ class ScanFile:
         if own == self.label_path or not own.exists():
             return self.label_path
         return self.label_path if self.label_path.exists() and is_unreviewed(own, self.settings) else own
+
+    @property
+    def title(self) -> str:
+        """What messages call the scan."""
+        return str(self.path)
 
     def read_scan(self) -> Scan:
         return read_scan_with(self.path, self.settings)
@@ -120,6 +125,8 @@ def some(names: Iterable[str]) -> str:
 
 
 def list_folder(folder: Path, settings: FileSettings = UNSTATED) -> Listing:
+    if is_bag(folder):
+        raise FewboxError(f"{folder}: is a bag; `fewbox convert --every 20` draws frames out of it to label")
     shared = SharedFiles(settings)
     listing = list_parts(find_parts(folder, settings), shared)
     for path, name in shared.unmatched_rows():

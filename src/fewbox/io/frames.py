@@ -20,12 +20,18 @@ def read_frames(
     path: str | PathLike[str],
     topic: str | None = None,
     *,
+    fixed_frame: str | None = None,
     columns: int | None = None,
     intrinsics: Any = None,
     depth_scale: float | None = None,
 ) -> Iterator[Scan]:
-    """The scans of a bag or a folder, lazily. `topic` chooses among a bag's; the rest is for `read_scan`."""
-    files = list_frames(Path(path), FileSettings(columns, intrinsics, depth_scale, topic=topic))
+    """The scans of a bag or a folder, lazily.
+
+    With `fixed_frame`, such as "odom", a bag's scans get their poses from its transforms. The other options
+    are those of `read_scan`.
+    """
+    settings = FileSettings(columns, intrinsics, depth_scale, topic=topic, fixed_frame=fixed_frame)
+    files = list_frames(Path(path), settings)
     return (file.read_scan() for file in files)
 
 

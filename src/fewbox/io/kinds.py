@@ -29,9 +29,18 @@ LABEL_FOLDERS = {
     "point_clouds": "annotations",  # Datumaro, with a subfolder for each subset
     "velodyne": "label_2",  # KITTI
 }
+BAG_SUFFIXES = (".bag", ".mcap", ".db3")
 _PROJECT_FILES = (CLASSES_FILE, META_FILE, KEYS_FILE, FRAMES_FILE)
 _FEWEST_ROWS = 5  # a camera matrix or a pose has fewer
 _MANY_ROWS = 80  # for a file of boxes; even long rows of points put as many in the sample
+
+
+def is_bag(path: Path) -> bool:
+    """A ROS 1 bag, or a ROS 2 bag: its folder, or one file of it."""
+    if not os.path.isdir(path):
+        return path.suffix in BAG_SUFFIXES
+    zipped = tuple(f"{suffix}{more}" for suffix in BAG_SUFFIXES for more in ("", ".zstd"))
+    return os.path.isfile(path / "metadata.yaml") and bool(files_in(path, zipped))
 
 
 def subfolders(folder: Path) -> list[Path]:

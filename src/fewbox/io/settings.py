@@ -21,6 +21,7 @@ class FileSettings:
     up: str | None = None  # of the folder's scans, as the option would give it
     units: str | None = None  # likewise
     topic: str | None = None  # of a bag's point clouds, where it has several
+    fixed_frame: str | None = None  # the frame of a bag's transforms in which its clouds get poses
 
     def for_file(self, path: Path) -> "FileSettings":
         """These settings, completed from the fewbox.toml in the file's folder and then from the one above."""

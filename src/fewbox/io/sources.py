@@ -6,8 +6,17 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from fewbox.errors import FewboxError
+from fewbox.io.bags import bag_frames
 from fewbox.io.folder import Listing, ScanFile, list_folder, list_scans, with_unique_names
-from fewbox.io.kinds import files_in, label_files_in, name_key, text_kind, without_scan_suffix
+from fewbox.io.kinds import (
+    BAG_SUFFIXES,
+    files_in,
+    is_bag,
+    label_files_in,
+    name_key,
+    text_kind,
+    without_scan_suffix,
+)
 from fewbox.io.labels.parsing import TEXT_SUFFIXES
 from fewbox.io.layouts import find_parts
 from fewbox.io.scans import READERS
@@ -19,22 +28,31 @@ log = logging.getLogger(__name__)
 def gather_scans(sources: Sequence[Path], settings: FileSettings = UNSTATED) -> list[ScanFile]:
     """The scans that a command line names, one by one or by folder, each once and named as in its folder."""
     listed: dict[Path, dict[str, ScanFile]] = {}
-    scans: dict[Path, ScanFile] = {}
+    scans: dict[tuple[Path, str], ScanFile] = {}
     for source in sources:
+        if is_bag(source):
+            scans |= {(source.resolve(), frame.name): frame for frame in bag_frames(source, settings)}
+            continue
         if source.is_dir():
             found = list_scans(source, settings)
             for path in files_in(source, TEXT_SUFFIXES):
                 if text_kind(path) == "other":
                     log.warning("%s: passed over, as it is not a table of points", path)
             if not found:
-                raise FewboxError(f"{source}: holds no scans ({' '.join(READERS)}; .png with --intrinsics)")
+                raise no_scans(source)
         else:
             if source.parent not in listed:
                 listed[source.parent] = _neighbours(source.parent, settings)
             alone = ScanFile(source, source.stem, source.parent / f"{source.stem}.json", settings)
             found = [listed[source.parent].get(source.name, alone)]
-        scans |= {scan.path.parent.resolve() / scan.path.name: scan for scan in found}
+        scans |= {(scan.path.parent.resolve(), scan.path.name): scan for scan in found}
     return with_unique_names(list(scans.values()))
+
+
+def no_scans(source: Path) -> FewboxError:
+    if source.is_dir() and (bags := files_in(source, BAG_SUFFIXES)):
+        return FewboxError(f"{source}: holds bags and no scans; name a bag itself, such as {bags[0]}")
+    return FewboxError(f"{source}: holds no scans ({' '.join(READERS)}; .png with --intrinsics)")
 
 
 def _neighbours(folder: Path, settings: FileSettings) -> dict[str, ScanFile]:
@@ -45,8 +63,8 @@ def _neighbours(folder: Path, settings: FileSettings) -> dict[str, ScanFile]:
 
 
 def list_source(source: Path, settings: FileSettings = UNSTATED) -> Listing:
-    """What a command's argument names: a folder, a scan with its labels, or a label file."""
-    if source.is_dir():
+    """What a command's argument names: a folder, a bag, a scan with its labels, or a label file."""
+    if source.is_dir() and not is_bag(source):
         return list_folder(source, settings)
     if not source.exists():
         raise FewboxError(f"{source}: there is no such file or folder")

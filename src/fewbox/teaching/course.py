@@ -16,7 +16,6 @@ from fewbox.geometry.frame import find_frame
 from fewbox.geometry.owners import owners_from_boxes
 from fewbox.geometry.sampling import bounds, sample, thin, within
 from fewbox.geometry.scan import Scan
-from fewbox.geometry.scan import Scan
 from fewbox.geometry.scene import Scene
 from fewbox.io.folder import list_scans_to_learn_from
 from fewbox.io.labels import Labels, Spellings

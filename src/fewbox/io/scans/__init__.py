@@ -46,6 +46,8 @@ def read_scan(
 def read_scan_with(path: Path, settings: FileSettings, vertices: bool = False) -> Scan:
     suffix = path.suffix.lower()
     with reading(path, f"a {suffix} file"):
+        if suffix in (".bag", ".mcap", ".db3") or (path / "metadata.yaml").is_file():
+            raise Refusal("is a bag of many scans; `read_frames` gives them one at a time")
         if path.is_dir():
             raise Refusal("is a folder, not a scan")
         if not path.stat().st_size:

@@ -34,7 +34,9 @@ def read(path: Path, settings: FileSettings) -> Scan:
     return Scan(points.compress(np.isfinite(points[:, 2]), axis=0), up="-y", units="m")
 
 
-def scan_from_depth(depth: Any, intrinsics: Any, depth_scale: float | None = None, colors: Any = None) -> Scan:
+def scan_from_depth(
+    depth: Any, intrinsics: Any, depth_scale: float | None = None, colors: Any = None
+) -> Scan:
     """A point for each pixel of an (H, W) array, row by row, and NaN for those with no return.
 
     Unless `depth_scale` gives the value of one metre, whole numbers are millimetres and floats are metres.
@@ -45,7 +47,9 @@ def scan_from_depth(depth: Any, intrinsics: Any, depth_scale: float | None = Non
         values = values[..., 0] if values.shape[2:] == (1,) else values
         if values.ndim != 2 or values.dtype.kind not in "fiu":
             raise Refusal(f"expected numbers of shape (H, W), not {values.dtype} of shape {values.shape}")
-        points = _points(values, intrinsics, 1 if depth_scale is None and values.dtype.kind == "f" else depth_scale)
+        points = _points(
+            values, intrinsics, 1 if depth_scale is None and values.dtype.kind == "f" else depth_scale
+        )
         if colors is not None:
             if (colors := as_array(colors, "colors")).shape != (*values.shape, 3):
                 raise Refusal(f"its colours must have shape {(*values.shape, 3)}, not {colors.shape}")
@@ -60,7 +64,9 @@ def _points(values: np.ndarray, intrinsics: Any, scale: float | None) -> np.ndar
     if not isinstance(scale, Real) or not 1 <= scale < np.inf:
         raise Refusal(f"the depth scale is the value of one metre, such as {MILLIMETRES}, not {scale!r}")
     if not (0.2 * width < cx < 0.8 * width and 0.2 * height < cy < 0.8 * height):
-        raise Refusal(f"the centre ({cx:g}, {cy:g}) in the intrinsics is not that of a {width} x {height} image")
+        raise Refusal(
+            f"the centre ({cx:g}, {cy:g}) in the intrinsics is not that of a {width} x {height} image"
+        )
     z = np.where((values > 0) & (values != _NO_RETURN), values / np.float64(scale), np.nan)
     across, down = (np.arange(width) - cx) / fx, (np.arange(height)[:, None] - cy) / fy
     return np.stack([across * z, down * z, z], -1).reshape(-1, 3)

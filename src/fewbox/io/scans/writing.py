@@ -25,10 +25,13 @@ def write_scan(path: str | Path, scan: Scan) -> None:
     writers = dict(zip(SCAN_SUFFIXES, (write_ply, write_pcd, _write_bin), strict=True))
     if (suffix := Path(path).suffix.lower()) not in writers:
         raise FewboxError(f"{path}: fewbox writes scans as {', '.join(writers)}")
-    # Metres, centimetres and millimetres show in a scan's size. The header's comment keeps any other unit.
+    writers[suffix](path, scan.points, scan.colors, notes=unit_notes(scan), intensity=scan.intensity)
+
+
+def unit_notes(scan: Scan) -> list[str]:
+    """Metres, centimetres and millimetres show in a scan's size. A header's comment keeps any other unit."""
     units = scan.units if scan.given_units == "auto" else scan.given_units
-    notes = [] if units in (None, "m", "cm", "mm") else [f"fewbox: units {units}"]
-    writers[suffix](path, scan.points, scan.colors, notes=notes, intensity=scan.intensity)
+    return [] if units in (None, "m", "cm", "mm") else [f"fewbox: units {units}"]
 
 
 def write_ply(
@@ -38,6 +41,7 @@ def write_ply(
     z_up: bool = False,
     notes: Sequence[str] = (),
     intensity: np.ndarray | None = None,
+    object_ids: np.ndarray | None = None,
 ) -> None:
     """Binary PLY of (N, 3) points and (N, 3) uint8 colours. Far-off float64 points stay float64."""
     kind, stored = ("double", "<f8") if _needs_float64(points) else ("float", "<f4")
@@ -51,6 +55,9 @@ def write_ply(
     if intensity is not None:
         header.append("property float intensity")
         parts.append((intensity[:, None], "<f4"))
+    if object_ids is not None:
+        header.append("property int object_id")
+        parts.append((object_ids[:, None], "<i4"))
     _write_rows(path, [*header, "end_header"], parts)
 
 
