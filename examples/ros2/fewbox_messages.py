@@ -1,4 +1,4 @@
-"""Detections as the fields of ROS 2 messages. They are plain dicts, so that they can be tested without ROS."""
+"""Detections as the fields of ROS 2 messages. They are plain dicts, which can be tested without ROS."""
 
 import colorsys
 from typing import Any

@@ -107,7 +107,7 @@ class Detector:
                 try:
                     boxes = find_classes(lesson, points, names, min_score, measured, progress)
                 except FewboxError as error:
-                    raise FewboxError(f"{scan.name}: {error}") from error
+                    raise FewboxError(f"{measured.name}: {error}") from error
                 parts.append(boxes.scaled(1 / lesson.scale))
         # Two lessons may share a name, for objects of two sizes.
         boxes = best_of_overlapping(Boxes.join(parts))

@@ -56,7 +56,7 @@ class Stream:
         self._level: np.ndarray | None = None  # (3, 3) the turn that makes the poses' fixed frame upright
 
     def update(self, frame: Any, time: Any = None, pose: Any = None, up: Any = None) -> Detections:
-        """The next frame's objects. `time` is in seconds, `pose` a 4 x 4 matrix, and `up` this frame's vector."""
+        """The next frame's objects. `time` is in seconds, `pose` a 4 x 4 matrix, and `up` a vector."""
         scan, finite = _stamped(frame, time, pose, up)
         with self._lock:
             self._pose = self._pose if scan.pose is None else scan.pose

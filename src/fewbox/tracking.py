@@ -21,7 +21,7 @@ FIRST_SPEED, FIRST_SPEED_IN_LENGTHS = 10.0, 25.0  # of a new track, whichever is
 LEVELNESS = np.array([1, 1, 0.25])  # of both along x, y and z, since things move mostly on the ground
 SIZE_ERROR = 0.25  # of the log of the longest side and of the height
 # Costs are twice the negative log likelihood. A pair that costs more than the gate are two objects.
-GATE, OTHER_LABEL = 16.0, 6.0
+GATE, OTHER_LABEL, UNPAIRED = 16.0, 6.0, 25.0
 SIZE_GAIN, YAW_GAIN = 0.1, 0.4  # the least weight of a new sighting
 SQUARISH = 1.4  # a footprint less oblong than this may be found a quarter turn off
 SUREST_FRONT = 6  # sightings
@@ -53,7 +53,7 @@ class Tracker:
         self._tracks, self._time = np.zeros(0, _TRACK), None
 
     def update(self, boxes: Boxes, sure: np.ndarray, time: float | None = None) -> Boxes:
-        """The boxes of the (n,) mask `sure`, steadied, with ids and velocities. Others only keep tracks up."""
+        """The boxes of the (n,) mask `sure`, steadied, with ids and velocities. The rest keep tracks up."""
         self._advance(time)
         found, weak = boxes[sure], boxes[~sure]
         places = self._assign(found, np.arange(len(self._tracks)))
@@ -98,10 +98,10 @@ class Tracker:
         error = _centre_variance(tracks["size"])
         variance = tracks["covariance"][..., 0, 0] + error
         costs = ((boxes.center[:, None] - tracks["state"][..., 0]) ** 2 / variance).sum(2)
-        costs += np.log(variance / error)[:, :2].sum(1)  # so that a lost track yields to one that is followed
         costs += ((_log_sizes(boxes.size)[:, None] - _log_sizes(tracks["size"])) ** 2).sum(2) / SIZE_ERROR**2
         costs += OTHER_LABEL * (boxes.labels[:, None] != tracks["label"])
-        rows, columns = linear_sum_assignment(np.minimum(costs, GATE))
+        vagueness = np.log(variance / error)[:, :2].sum(1)  # so that a lost track yields to a followed one
+        rows, columns = linear_sum_assignment(np.where(costs < GATE, costs + vagueness, UNPAIRED))
         places, near = np.full(len(boxes), -1), costs[rows, columns] < GATE
         places[rows[near]] = among[columns[near]]
         return places

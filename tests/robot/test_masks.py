@@ -51,7 +51,8 @@ def test_an_untouched_head_runs_and_a_blank_one_takes_the_box(clusters, block_sc
     for margin in (0.08, 0):
         clusters.lessons = (Lesson(network, ("a",), ("a",)),)
         found = clusters.detect(points, up="z", units="m")
-        assert ((found.point_ids >= 0) == found.contains(points, margin).any(0)).mean() > 0.998
+        inner, outer = (found.contains(points, margin + slack).any(0) for slack in (-1e-5, 1e-5))
+        assert inner.any() and (found.point_ids[inner] >= 0).all() and (found.point_ids[~outer] == -1).all()
         torch.nn.init.zeros_(network.masks.describe.weight)
 
 

@@ -21,7 +21,8 @@ VISION = {
     "ObjectHypothesis": "string class_id\nfloat64 score",
     "ObjectHypothesisWithPose": "ObjectHypothesis hypothesis\ngeometry_msgs/PoseWithCovariance pose",
     "BoundingBox3D": "geometry_msgs/Pose center\ngeometry_msgs/Vector3 size",
-    "Detection3D": "std_msgs/Header header\nObjectHypothesisWithPose[] results\nBoundingBox3D bbox\nstring id",
+    "Detection3D": "std_msgs/Header header\nObjectHypothesisWithPose[] results\n"
+    "BoundingBox3D bbox\nstring id",
     "Detection3DArray": "std_msgs/Header header\nDetection3D[] detections",
 }
 for _name, _text in VISION.items():
@@ -29,7 +30,7 @@ for _name, _text in VISION.items():
 
 
 def message(kind, fields, store=ROS2):
-    """As `set_message_fields` fills one: the rest is zero, and an unknown field or a wrong type is an error."""
+    """As `set_message_fields` fills one: the rest is zero, and a wrong field or type is an error."""
 
     def value(node, given):
         if node[0] == Nodetype.NAME:

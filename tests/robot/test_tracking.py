@@ -69,7 +69,7 @@ def test_poses_take_out_the_sensors_motion_and_carry_up_along(clusters, moving):
     poses[:, :3, :3] = Rotation.from_euler("zx", np.outer(range(8), [0.5, 0.1])).as_matrix()
     poses[:, 0, 3] = 5e5 + 2 * np.arange(8)
     frames = [
-        (points + [5e5, 0, 0] - pose[:3, 3]) @ pose[:3, :3]
+        (points + np.array([5e5, 0, 0]) - pose[:3, 3]) @ pose[:3, :3]
         for points, pose in zip(moving, poses, strict=True)
     ]
     *_, last = tracks = list(clusters.track(frames, up="z", units="m", poses=poses))

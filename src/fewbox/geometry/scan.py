@@ -48,7 +48,7 @@ class Scan:
 
 
 def as_points(source: Any) -> np.ndarray:
-    """(N, 3) floats from a `Scan`, an Open3D cloud, or an (N, 3+) array, tensor or list. An array is not copied."""
+    """(N, 3) floats from a `Scan`, an Open3D cloud, or an (N, 3+) array, tensor or list, with no copy."""
     points = as_array(getattr(source, "points", source), "points")
     if points.dtype.kind not in "fiu" or points.ndim != 2 or points.shape[1] < 3:
         raise ArgumentError(

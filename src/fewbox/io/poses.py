@@ -1,4 +1,4 @@
-"""Where the sensor was: from a trajectory file, as odometry and SLAM programs write it, or from a bag's tf."""
+"""Where the sensor was: from a trajectory file, as SLAM programs write it, or from a bag's tf."""
 
 from collections import defaultdict
 from collections.abc import Iterable
