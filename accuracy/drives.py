@@ -40,8 +40,8 @@ def simulated_drive(seed: int, count: int) -> Frames:
             things.append(("pedestrian", x, side * rng.uniform(8.2, 10.5), heading, rng.uniform(0.6, 1.8)))
     catalogue = catalogue_for(SimulationSettings(setting="street", shapes="test"))
     kinds = np.array([thing[0] for thing in things], object)
-    forms = [dice.choice([form for form in catalogue.forms.values() if form.kind == kind]) for kind in kinds]
-    shapes = [catalogue.shape(form, dice) for form in forms]
+    names = [dice.choice(catalogue.names("tree")) if kind == "tree" else kind for kind in kinds]
+    shapes = [catalogue.shape(catalogue.forms[name], dice) for name in names]
     sizes = np.array([shape.size for shape in shapes])[:, [1, 0, 2]]  # a shape's front faces -y
     x, y, headings, speeds = np.array([thing[1:] for thing in things]).T
     starts, velocities = np.column_stack([x, y, 0 * x]), yaw_rotation(headings)[:, :, 0] * speeds[:, None]

@@ -23,6 +23,7 @@ COMMANDS = (
     "evaluate",
     "check",
     "convert",
+    "export",
     "train",
     "pretrain",
     "view",

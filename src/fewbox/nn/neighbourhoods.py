@@ -46,18 +46,18 @@ class Neighbourhoods(NamedTuple):
 def voxel_neighbourhoods(points: Tensor, levels: Levels) -> Neighbourhoods:
     """For the (1, n, 3) input points that `levels` lists."""
     order = torch.arange(levels.counts[0], device=points.device)[None]
-    return _search(points, order, levels.counts, torch.from_numpy(levels.heights)[None].to(points.device))
+    return search_levels(points, order, levels.counts, torch.from_numpy(levels.heights)[None].to(points.device))
 
 
 def farthest_neighbourhoods(points: Tensor) -> Neighbourhoods:
     """For (B, N, 3) rooms whose floor is at height zero."""
     order = ops.farthest_point_sample(points, FARTHEST_COUNTS[0])
     height = ops.gather(points, order)[..., 2:].clamp(0, HIGHEST)
-    return _search(points, order, FARTHEST_COUNTS, torch.cat([height, height, 0 * height], -1))
+    return search_levels(points, order, FARTHEST_COUNTS, torch.cat([height, height, 0 * height], -1))
 
 
 @torch.no_grad()
-def _search(points: Tensor, order: Tensor, counts: Sequence[int], heights: Tensor) -> Neighbourhoods:
+def search_levels(points: Tensor, order: Tensor, counts: Sequence[int], heights: Tensor) -> Neighbourhoods:
     """`order` lists the finest level, of which the others are prefixes."""
     centres = ops.gather(points, order)
     levels = [centres[:, :count].contiguous() for count in counts]

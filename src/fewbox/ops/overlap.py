@@ -69,9 +69,14 @@ def _rows(boxes: Any) -> np.ndarray:
 
 
 def _plain_iou(first: Any, second: Any) -> Any:
+    return broadcast_iou(first[:, None], second[None])
+
+
+def broadcast_iou(first: Any, second: Any) -> Any:
+    """Of two (n, m, 7) tensors that broadcast, in plain PyTorch."""
     import torch
 
-    a, b = first[:, None, :, None].unbind(2), second[None, :, :, None].unbind(2)
+    a, b = first[..., None].unbind(2), second[..., None].unbind(2)
     along, across = first.new_tensor([[1, -1, -1, 1], [1, 1, -1, -1]]) / 2
     dx = b[0] - a[0] + along * b[3] * b[6].cos() - across * b[4] * b[6].sin()
     dy = b[1] - a[1] + along * b[3] * b[6].sin() + across * b[4] * b[6].cos()
