@@ -52,6 +52,7 @@ def export_onnx(lessons: Sequence[Lesson], classes: Sequence[str], min_score: fl
             output_names=_OUTPUTS,
             dynamic_axes=axes,
             opset_version=OPSET,
+            autograd_inlining=False,
             dynamo=False,  # torch.export cannot follow the network's own code where sizes depend on the data
         )
     model = onnx.load_from_string(traced.getvalue())

@@ -66,8 +66,9 @@ def _stable_sort(graph: Any, values: Any, *_: Any) -> Any:
 
 # By the names of PyTorch's operators. They are right for the arguments that this package gives them.
 SPELLINGS = {
-    "aten::__rshift__": _shift_right,
-    "aten::__xor__": lambda graph, first, second: graph.op("BitwiseXor", first, second),
+    "aten::__rshift_": _shift_right,
+    "aten::__xor_": lambda graph, first, second: graph.op("BitwiseXor", first, second),
+    "aten::mT": lambda graph, values: graph.op("Transpose", values, perm_i=[0, 2, 1]),
     "aten::sort": _stable_sort,
     "aten::argsort": lambda graph, values, *_: _stable_sort(graph, values)[1],
 }

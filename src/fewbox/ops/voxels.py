@@ -50,7 +50,7 @@ def _plain(points: Any, side: float) -> Any:
     keys, ranks = _key_and_rank(*(points.double() * (_STEPS / side)).floor().long().unbind(1))
     by_rank = ranks.argsort(stable=True)
     keys, by_key = keys[by_rank].sort(stable=True)
-    first = keys != keys.roll(1)
+    first = keys != keys.roll(1, 0)
     first[:1] = True
     return by_rank[by_key[first]]
 
