@@ -92,7 +92,10 @@ def find_up(scan: Scan, surveyed: Survey, given: str, boxes: Boxes | None) -> Up
     # The judge may take the face of a large carton for the floor. Walls seldom fill a scan so cleanly.
     chances *= np.exp(log_odds - log_odds.max()) * np.where(clean > 0.7, 8, 1)
     if given == "auto":
-        best = _likeliest(scan, ups, chances * _usual(ups, camera, outdoors) * _backing(ups, scan, boxes))
+        chances *= _usual(ups, camera, outdoors) * _backing(ups, scan, boxes)
+        if surveyed.is_on_map(DIRECTIONS[0]):
+            chances[ups[:, 2] > _SAME_WAY] *= 30
+        best = _likeliest(scan, ups, chances)
         name = NAMES[(DIRECTIONS @ ups[best]).argmax()]
         if camera * ups[best, 1] > 0.1:  # however steeply it looks down
             name = "y" if camera > 0 else "-y"
@@ -184,11 +187,9 @@ def _camera_up(points: np.ndarray) -> int:
 def _is_featureless(surveyed: Survey, ups: np.ndarray, verdicts: Verdicts) -> bool:
     """A bare plane or a shapeless cloud, in which there is nothing to find whichever way is up."""
     best = verdicts.upright.argmax()
-    # Open country is nearly as flat, and a forest as shapeless, but they look wrong upside down.
-    if (
-        verdicts.outdoors[best] > 2
-        and verdicts.upright[best] > verdicts.upright[(ups @ ups[best]).argmin()] + 4
-    ):
+    # Open country is nearly as flat, and a forest as shapeless, but they look wrong any other way up.
+    rival = verdicts.upright[ups @ ups[best] < 0.5].max()
+    if verdicts.outdoors[best] > 2 and verdicts.upright[best] > rival + 4:
         return False
     thickness = np.ptp(ups @ surveyed.centres, axis=1).min()
     return bool(thickness < 0.01 or (surveyed.roughness < 0.3).sum() < 0.1 * len(surveyed.roughness))
