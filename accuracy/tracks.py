@@ -10,6 +10,7 @@ from accuracy.drives import Frames, replay, simulated_drive
 from accuracy.robot_tasks import make_parser, taught
 from accuracy.tasks import read_labelled
 from fewbox import Boxes, Detector, ops
+from fewbox.thresholds import DEFAULT_MIN_SCORE
 
 SEEN_IOU = 0.25
 CLASSES = ("car", "pedestrian")
@@ -28,10 +29,10 @@ class Remembering(Detector):
         return self.found[measured.name]
 
 
-def report(title: str, detector: Detector, drives: Iterable[Frames]) -> None:
+def report(title: str, detector: Detector, drives: Iterable[Frames], min_score: float) -> None:
     sightings = defaultdict(list)  # of (object, id), by class and by whether poses were given
     for number, frames in enumerate(drives):
-        streams = {posed: detector.stream(up=(0, 0, 1), units="m") for posed in (True, False)}
+        streams = {posed: detector.stream(min_score, (0, 0, 1), "m") for posed in (True, False)}
         for scan, truth in frames:
             for posed, stream in streams.items():
                 found = stream.update(scan if posed else replace(scan, pose=None))
@@ -59,15 +60,21 @@ def main() -> None:
     parser = make_parser(__doc__)
     parser.add_argument("--drives", type=int, default=3)
     parser.add_argument("--frames", type=int, default=40)
+    parser.add_argument("--min-score", type=float, default=DEFAULT_MIN_SCORE)
     options = parser.parse_args()
     detector = Remembering(taught(options, "street", CLASSES))
-    report("Simulated", detector, (simulated_drive(seed, options.frames) for seed in range(options.drives)))
+    report(
+        "Simulated",
+        detector,
+        (simulated_drive(seed, options.frames) for seed in range(options.drives)),
+        options.min_score,
+    )
     real = read_labelled(options.data / "street/query")
     real = sorted(real, key=lambda pair: -len(pair[1].boxes))[: 2 * options.drives]
     replays = (
         replay(scan, labels.boxes, seed, options.frames // 2) for seed, (scan, labels) in enumerate(real)
     )
-    report("Replayed", detector, replays)
+    report("Replayed", detector, replays, options.min_score)
 
 
 if __name__ == "__main__":

@@ -64,6 +64,7 @@ MADE = {
     "comparisons.md": "run/model.safetensors",
     "formats.md": "project/labels/room.json",
     "methods.md": "figures/tsne.png",
+    "robots.md": "marked/room.ply",
     "simulator.md": "hoods/simulated-0-00003.json",
     "teaching.md": "found/room.json",
     "training.md": "run/model.safetensors",

@@ -84,7 +84,10 @@ def decode(lesson: Lesson, found: Objects, names: Sequence[str], min_score: floa
         table = rows(torch.tensor([_shape_row(lesson.shapes.get(name)) for name in names]), columns)
         shaped, factors = _apply_shape(table, boxes, seen, fronts, errors)
         known = table[:, 0] > 0
-        boxes, scores = torch.where(known[:, None], shaped, boxes), torch.where(known, scores * factors, scores)
+        boxes, scores = (
+            torch.where(known[:, None], shaped, boxes),
+            torch.where(known, scores * factors, scores),
+        )
     return boxes, _recalibrated(scores, take(gains, columns)), columns
 
 

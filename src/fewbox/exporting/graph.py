@@ -53,7 +53,9 @@ class Graph(nn.Module):
         names = [name for name in lesson.shown if name in self.classes]
         boxes, scores, columns = decode(lesson, found, names, self.min_score)
         scores = scores.where(boxes[:, 2] > -1.5 * REACH, -1)
-        boxes = torch.cat([(boxes[:, :3] + origin) / lesson.scale, boxes[:, 3:6] / lesson.scale, boxes[:, 6:]], 1)
+        boxes = torch.cat(
+            [(boxes[:, :3] + origin) / lesson.scale, boxes[:, 3:6] / lesson.scale, boxes[:, 6:]], 1
+        )
         return boxes, scores, take(torch.tensor([self.classes.index(name) for name in names]), columns)
 
 

@@ -32,6 +32,8 @@ _SUBSTITUTES = {
     "fewbox.ops.gather": _gather,
     "fewbox.ops.shape.gather": _gather,
     "fewbox.ops.interpolation.gather": _gather,
+    # The exporter loses track of sizes in its own form of this, and then takes the example's for constants.
+    "torch.Tensor.unflatten": lambda tensor, last, sizes: tensor.reshape(*tensor.shape[:-1], *sizes),
     # A trace would fix the number of pieces, and would miss the work of other threads.
     "fewbox.ops.shape.pieces": lambda tensor, cost: (tensor,),
     "fewbox.nn.neighbourhoods.in_parallel": lambda job, count: [*map(job, range(count))],

@@ -46,7 +46,9 @@ class Neighbourhoods(NamedTuple):
 def voxel_neighbourhoods(points: Tensor, levels: Levels) -> Neighbourhoods:
     """For the (1, n, 3) input points that `levels` lists."""
     order = torch.arange(levels.counts[0], device=points.device)[None]
-    return search_levels(points, order, levels.counts, torch.from_numpy(levels.heights)[None].to(points.device))
+    return search_levels(
+        points, order, levels.counts, torch.from_numpy(levels.heights)[None].to(points.device)
+    )
 
 
 def farthest_neighbourhoods(points: Tensor) -> Neighbourhoods:
