@@ -1,4 +1,4 @@
-"""The ONNX file beside its model: AP and time. It runs in a process that imports only numpy and onnxruntime."""
+"""The ONNX file beside its model: AP and time. Its process imports only numpy and onnxruntime."""
 
 import subprocess
 import sys
