@@ -81,7 +81,10 @@ def finder(monkeypatch, bench):
         score = 0.75
         before = staticmethod(lambda scan: None)
 
-        def detect(self, scan, min_score, up, units, progress):
+        def choose_classes(self, names):
+            return names
+
+        def detect(self, scan, min_score, up, units, classes, progress):
             self.before(scan)
             return Detections(**vars(bench) | {"scores": np.array([self.score])}, scan=scan)
 
