@@ -22,7 +22,7 @@ SLIPS = {
         lambda: DETECTOR.detect(POINTS, min_score=np.ones(2)),
         lambda: BOXES.contains(POINTS, "wide"),
     ],
-    "must be a string": [lambda: DETECTOR.detect(POINTS, up=[0, 0, 1]), lambda: FOUND.save("a.json", 1)],
+    "must be a string": [lambda: DETECTOR.detect(POINTS, units=0.001), lambda: FOUND.save("a.json", 1)],
     "must be a function": [lambda: DETECTOR.detect(POINTS, progress=True)],
     "whole number": [
         lambda: DETECTOR.teach("labelled", steps=1.5),

@@ -46,6 +46,7 @@ class Tracker:
     def __init__(self, with_fronts: Collection[str] = ()) -> None:
         """The yaws of the classes `with_fronts` say which way an object faces. Others only give its axes."""
         self._with_fronts, self._last_id = list(with_fronts), 0
+        self._time: float | None
         self.forget()
 
     def forget(self) -> None:

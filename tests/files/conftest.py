@@ -78,7 +78,7 @@ def finder(monkeypatch, bench):
     """In the place of `Detector`: finds the bench in every scan."""
 
     class Finder:
-        score = 0.75
+        score, all_classes = 0.75, tuple(bench.labels)
         before = staticmethod(lambda scan: None)
 
         def choose_classes(self, names):

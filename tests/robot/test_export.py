@@ -20,7 +20,7 @@ from fewbox.lesson import Lesson
 from fewbox.nn.network import Network
 from fewbox.nn.settings import NetworkSettings
 
-LEAST = 0.001
+LEAST = 1e-5
 
 
 @pytest.fixture(scope="module")

@@ -52,7 +52,8 @@ def test_an_untouched_head_runs_and_a_blank_one_takes_the_box(clusters, block_sc
         clusters.lessons = (Lesson(network, ("a",), ("a",)),)
         found = clusters.detect(points, up="z", units="m")
         inner, outer = (found.contains(points, margin + slack).any(0) for slack in (-1e-5, 1e-5))
-        assert inner.any() and (found.point_ids[inner] >= 0).all() and (found.point_ids[~outer] == -1).all()
+        assert found.point_ids.max() == 1
+        assert (found.point_ids[inner] >= 0).all() and (found.point_ids[~outer] == -1).all()
         torch.nn.init.zeros_(network.masks.describe.weight)
 
 

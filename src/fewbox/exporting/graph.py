@@ -35,13 +35,12 @@ class Graph(nn.Module):
         order = best_first(scores, self.min_score)
         boxes, scores, classes = rows(boxes, order), take(scores, order), take(classes, order)
         kept = survivors(boxes, classes, MERGE_IOU, boxes[:, 3:6].max() + 1e-3)
-        enough = points.shape[0] > FEWEST_POINTS
-        kept = take(kept, where_true((take(scores, kept) >= self.min_score) & enough))
+        kept = take(kept, where_true(take(scores, kept) >= self.min_score))
         boxes = rows(boxes, kept).double() + pad(origin, (0, 4))
         return boxes.float(), take(scores, kept), take(classes, kept)
 
     def _find(self, lesson: Lesson, points: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        """For points at the lesson's scale. The boxes are in metres, and a filler's scores -1."""
+        """For points at the lesson's scale. The boxes are in metres, and those that do not count score -1."""
         points = _some(points.float(), points.abs().amax(1) < REACH)
         indices, counts, heights = find_levels(points, lesson.band)
         points = rows(points, indices)
@@ -52,7 +51,7 @@ class Graph(nn.Module):
         found = pool_objects(lesson.folded(points, None, near), lesson.extent)
         names = [name for name in lesson.shown if name in self.classes]
         boxes, scores, columns = decode(lesson, found, names, self.min_score)
-        scores = scores.where(boxes[:, 2] > -1.5 * REACH, -1)
+        scores = scores.where((boxes[:, 2] > -1.5 * REACH) & (indices.shape[0] >= FEWEST_POINTS), -1)
         boxes = torch.cat(
             [(boxes[:, :3] + origin) / lesson.scale, boxes[:, 3:6] / lesson.scale, boxes[:, 6:]], 1
         )

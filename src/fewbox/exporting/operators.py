@@ -1,5 +1,6 @@
 """ONNX operators that PyTorch's exporter lacks, or spells in a slow way."""
 
+from collections.abc import Callable
 from typing import Any
 
 import torch
@@ -65,7 +66,7 @@ def _stable_sort(graph: Any, values: Any, *_: Any) -> Any:
 
 
 # By the names of PyTorch's operators. They are right for the arguments that this package gives them.
-SPELLINGS = {
+SPELLINGS: dict[str, Callable[..., Any]] = {
     "aten::__rshift_": _shift_right,
     "aten::__xor_": lambda graph, first, second: graph.op("BitwiseXor", first, second),
     "aten::mT": lambda graph, values: graph.op("Transpose", values, perm_i=[0, 2, 1]),
