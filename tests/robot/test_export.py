@@ -10,13 +10,15 @@ import pytest
 import torch
 
 from fewbox import Detector, FewboxError, ops
-from fewbox.class_shape import ClassShape
+from fewbox.class_shape import ClassShape, apply_shape
 from fewbox.exporting import export_onnx
+from fewbox.exporting.boxes import _apply_shape, _shape_row
 from fewbox.exporting.graph import Graph
 from fewbox.exporting.neighbours import ball_query, three_nearest
 from fewbox.exporting.tracing import traceable
 from fewbox.geometry.ground import Band
 from fewbox.lesson import Lesson
+from fewbox.nn.guesses import Objects
 from fewbox.nn.network import Network
 from fewbox.nn.settings import NetworkSettings
 
@@ -54,6 +56,25 @@ def test_the_searches_give_what_the_kernels_do():
         )
     for ours, theirs in zip(three_nearest(points, centres), ops.three_nearest(points, centres), strict=True):
         assert torch.allclose(ours, theirs, atol=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("spread", "front", "aligned"), [(0.1, 1, False), (0.2, None, True), (0.4, 0, False)]
+)
+def test_the_twin_of_apply_shape(spread, front, aligned):
+    rng, shape = (
+        np.random.default_rng(0),
+        ClassShape((0.3, -0.6, -0.5), (spread,) * 3, (0.1, 0, 0), front, aligned),
+    )
+    boxes = np.column_stack([rng.normal(size=(40, 3)), rng.uniform(0.3, 2, (40, 3)), rng.normal(size=40)])
+    parts = (
+        boxes[:, :3] + rng.normal(0, 0.1, (40, 3)),
+        rng.normal(size=(40, 2)),
+        rng.uniform(0.05, 0.4, (40, 3)),
+    )
+    ours = _apply_shape(torch.tensor([_shape_row(shape)] * 40), *map(torch.from_numpy, (boxes, *parts)))
+    theirs = apply_shape(shape, Objects(boxes, np.ones(40), *parts, np.ones((40, 1))))
+    assert all(np.allclose(one, other, atol=1e-5) for one, other in zip(ours, theirs, strict=True))
 
 
 def test_lessons_of_two_scales_are_merged(lesson, block_scene):
