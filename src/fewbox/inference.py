@@ -8,11 +8,11 @@ import torch
 
 from fewbox.appearance import describe
 from fewbox.decoding import decode, select
-from fewbox.geometry.scan import Scan
 from fewbox.geometry.boxes import Boxes
 from fewbox.geometry.ground import Band
 from fewbox.geometry.levels import Levels, find_levels
 from fewbox.geometry.sampling import corners
+from fewbox.geometry.scan import Scan
 from fewbox.geometry.tiles import Tile, best_of_overlapping, cut_tiles, storeys, whole_tile
 from fewbox.geometry.whole import WIDEST_ROOM, is_room_sized, network_input
 from fewbox.lesson import Lesson
@@ -55,6 +55,7 @@ def search(
 ) -> Iterator[Objects | Guesses]:
     """What the network finds in (N, 3) float32 points, a tile at a time."""
     network, scan = lesson.folded, whole_tile(points)
+    results: Iterator[tuple[Tile, float, Objects | Guesses]]
     if network.settings.by_voxels:
         tiles = (part for tile in cut_tiles(scan, MARGIN, WIDEST) for part in storeys(tile))
         passes = (one for tile in tiles for one in _passes(tile, lesson.band))
