@@ -9,7 +9,7 @@ import fewbox
 LAYERS = [
     "__init__ __main__ cli studio",
     "benchmarks",
-    "demo batch evaluation checking",
+    "demo batch evaluation checking inventory",
     "detector detections",
     "teaching",
     "training",

@@ -16,6 +16,7 @@ from fewbox.errors import FewboxError
 COMMANDS = (
     "demo",
     "detect",
+    "inventory",
     "studio",
     "simulate",
     "meshes",

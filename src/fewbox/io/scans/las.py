@@ -17,15 +17,16 @@ from fewbox.io.scans.laz import check_chunks
 from fewbox.io.scans.limits import CHUNK, check_count, check_whole
 from fewbox.io.scans.rows import bytes_left, check_ended
 
+ALL_LAYERS = laspy.DecompressionSelection.all()
 _RECORD_HEADER = 54  # bytes
 _NOISE = (7, 18)  # ASPRS's classes of low and high noise
 
 
 def read(path: Path) -> Scan:
-    with _open(path) as reader:
+    with open_las(path) as reader:
         header = reader.header
         check_count(header.point_count)
-        (check_chunks if header.are_points_compressed else _check_size)(path, header)
+        check_points(path, header)
         units = stated_units(header)
         scan = collect(_chunks(reader))
     if header.point_count and not len(scan.points):
@@ -38,7 +39,13 @@ def usable(points: laspy.ScaleAwarePointRecord) -> np.ndarray:
     return ~np.asarray(points.withheld, bool) & ~np.isin(np.asarray(points.classification), _NOISE)
 
 
-def _open(path: Path) -> laspy.LasReader:
+def check_points(path: Path, header: laspy.LasHeader) -> None:
+    """Whether the file holds the points that its header states. It comes before any is decoded."""
+    (check_chunks if header.are_points_compressed else _check_size)(path, header)
+
+
+def open_las(path: Path, layers: laspy.DecompressionSelection = ALL_LAYERS) -> laspy.LasReader:
+    """LAZ of point format 6 and up decodes only the fields of `layers`."""
     with path.open("rb") as file:
         start = file.read(247)
     if not start.startswith(b"LASF"):
@@ -47,7 +54,7 @@ def _open(path: Path) -> laspy.LasReader:
     (records,) = struct.unpack_from("<I", start, 100)
     (extended,) = struct.unpack_from("<I", start, 243) if start[25] >= 4 else (0,)
     check_whole(path.stat().st_size // _RECORD_HEADER, records + extended, "records, at most,")
-    return laspy.open(_BoundedFile(io.FileIO(path)))
+    return laspy.open(_BoundedFile(io.FileIO(path)), decompression_selection=layers)
 
 
 class _BoundedFile(io.BufferedReader):

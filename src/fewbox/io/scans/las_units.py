@@ -33,6 +33,14 @@ def stated_units(header: laspy.LasHeader) -> str | None:
     texts = (one.record_data_bytes() for one in records if (one.user_id, one.record_id) == _WKT_RECORD)
     units = [unit for text in texts for unit in _of_wkt(text.decode(errors="replace").rstrip("\0"))]
     units += [unit for one in records if isinstance(one, GeoKeyDirectoryVlr) for unit in _of_keys(one)]
+    return _named(units)
+
+
+def units_of_system(system: pyproj.CRS) -> str | None:
+    return _named(list(_of_system(system)))
+
+
+def _named(units: list[Unit]) -> str | None:
     first = {vertical: (name, metres) for vertical, name, metres in reversed(units)}
     return " and ".join(dict.fromkeys(_known(*first[vertical]) for vertical in sorted(first))) or None
 
