@@ -9,18 +9,23 @@ from fewbox.geometry.boxes import Boxes
 from fewbox.geometry.judge import LOG_WIDTHS
 from fewbox.geometry.scan import Scan
 from fewbox.geometry.survey import Survey
-from fewbox.geometry.up import Up
+from fewbox.geometry.up import DIRECTIONS, NAMES, Up
 
 METRES_PER_UNIT = {"m": 1.0, "cm": 0.01, "mm": 0.001, "ft": 0.3048, "in": 0.0254}
 _NAMES = tuple(METRES_PER_UNIT)
 _METRES = np.array(list(METRES_PER_UNIT.values()))
-_USUAL = np.array([1, 0.12, 0.1, 0.04, 0.002])
+# How much each unit counts, indoors and outdoors. Feet and inches count for more than their share of scans,
+# since a refusal costs less than a wrong reading.
+_USUAL = np.array([[1, 0.12, 0.1, 0.4, 0.015], [1, 0.12, 0.1, 0.07, 0.006]])
+# What is added where a unit gives the spacing taught on. Outdoors, range alone changes it threefold.
+_ALIKE, _ALIKE_AND_TAUGHT = np.array([[1, 3, 3, 3, 3], [1, 3, 3, 0.2, 0.5]]), 10
 _SURE, _SURE_OF_METRES = 0.85, 0.35
-_ROOM_IN_FEET, _WIDE_IN_CENTIMETRES = (13, 50), 4000
+_ROOM_IN_FEET, _WIDE_IN_CENTIMETRES = (10, 60), 4000
 _LOOKS_DECEIVE = 0.08  # how often a scan is not of the size that its shape suggests
 # The ordinary ranges, in metres.
 _OBJECTS, _WIDTHS, _SPACINGS = (0.02, 5), (0.3, 400), (6e-4, 0.15)
 _OUTDOOR_OBJECTS, _OUTDOOR_WIDTHS, _OUTDOOR_SPACINGS = (0.15, 40), (12, 3000), (2e-3, 2.5)
+_FARTHEST_ON_MAP = 7e7  # no easting in metres or feet is larger, even with its zone's number
 _SENSOR_HEIGHT = 1.6  # metres: a lidar on a car or a tripod
 
 
@@ -72,19 +77,14 @@ def _taught(like: Sequence[tuple[float, float]]) -> np.ndarray:
 
 def _usual(surveyed: Survey, outdoors: float, taught: np.ndarray, spacings: Sequence[float]) -> np.ndarray:
     """For each unit, how often such a scan is saved in it, given the units and spacings taught on."""
-    usual, width = _USUAL.copy(), surveyed.width
-    # Few other scans than of rooms are in feet, and a small room in metres can look much like a table top.
-    usual[_NAMES.index("ft")] /= (
-        1 + (_ROOM_IN_FEET[0] / width) ** 12 + min((width / _ROOM_IN_FEET[1]) ** 6, 4)
-    )
-    usual[_NAMES.index("cm")] /= 1 + (1 - outdoors) * (width / _WIDE_IN_CENTIMETRES) ** 2
-    usual += taught
-    if not spacings:
-        return usual
-    # The scan comes from the same sensor as they did, or from any other.
-    alike = _near(surveyed.spacing * _METRES[:, None], np.array(spacings), 0.3).max(1)
-    converted = outdoors * np.array([1, 3, 3, 0.5, 0.5]) + (1 - outdoors) * np.array([1, 3, 3, 3, 3])
-    return usual + alike * (converted + 10 * taught)
+    place, width = np.array([1 - outdoors, outdoors]), surveyed.width
+    usual = _USUAL.copy()
+    # Indoors, only rooms are in feet, and a small room in metres can look much like a table top.
+    least, most = _ROOM_IN_FEET
+    usual[0, _NAMES.index("ft")] /= 1 + (least / width) ** 8 + min((width / most) ** 6, 20)
+    usual[0, _NAMES.index("cm")] /= 1 + min((width / _WIDE_IN_CENTIMETRES) ** 5, 20)
+    alike = _near(surveyed.spacing * _METRES[:, None], np.array(spacings), 0.3).max(1, initial=0)
+    return np.maximum(place @ usual, taught) + alike * (place @ _ALIKE + _ALIKE_AND_TAUGHT * taught)
 
 
 def _by_looks(surveyed: Survey, width_logits: np.ndarray, outdoors: float) -> np.ndarray:
@@ -101,13 +101,9 @@ def _by_looks(surveyed: Survey, width_logits: np.ndarray, outdoors: float) -> np
 def _by_origin(surveyed: Survey, up: Up) -> np.ndarray:
     """For each unit, a factor from where the scan lies: round a lidar at the origin, or on a map."""
     place = surveyed.points[0]
-    height = place @ up.direction
-    across = np.linalg.norm(place - height * up.direction)
-    if (
-        across > 1e5 and abs(height) < 9000 and across < 7e7
-    ):  # no easting is larger, even with its zone's number
+    if surveyed.is_on_map(DIRECTIONS[NAMES.index(up.name)]) and np.abs(place).max() < _FARTHEST_ON_MAP:
         return np.array([10, 1, 1, 10, 1])
-    if across > surveyed.width:
+    if np.linalg.norm(np.cross(place, up.direction)) > surveyed.width:
         return np.ones(len(_NAMES))
     few = surveyed.points[:512]
     nearest = few[np.einsum("ij,ij->i", few, few).argsort()[: len(few) // 3]]
