@@ -18,9 +18,13 @@ def inventory(
     out: Annotated[Path, Option(help="A .gpkg, .geojson, .csv or .dxf file. A map goes beside it.")],
     model: Model = None,
     marked: Annotated[Path | None, Option(help="A folder for copies of the files with an object_id.")] = None,
-    min_score: Annotated[float, Option(min=0, max=1, help="Leave out less sure objects.")] = DEFAULT_MIN_SCORE,
+    min_score: Annotated[
+        float, Option(min=0, max=1, help="Leave out less sure objects.")
+    ] = DEFAULT_MIN_SCORE,
     classes: Annotated[str | None, Option(help="Only these classes, such as tree,pole.")] = None,
-    crs: Annotated[str | None, Option(help="Such as EPSG:32633, for files that lack it or have it wrong.")] = None,
+    crs: Annotated[
+        str | None, Option(help="Such as EPSG:32633, for files that lack it or have it wrong.")
+    ] = None,
     units: Units = "auto",
     jobs: Annotated[int | None, Option(min=1, help="Worker processes on this machine. Default: 1.")] = None,
     scheduler: Annotated[str | None, Option(help="The address of a Dask scheduler, for a cluster.")] = None,

@@ -41,7 +41,10 @@ def stem_axis(points: np.ndarray) -> np.ndarray | None:
     """The (2,) x and y of the upright stem that most of the (n, 3) points lie on, if there is one."""
     middle = np.median(points[:, :2], 0)
     near = np.hypot(*(points[:, :2] - middle).T) < STEM_REACH
-    if near.sum() < max(FEWEST_POINTS, 0.6 * len(points)) or np.ptp(points[near, 2]) < (STEM[1] - STEM[0]) / 2:
+    if (
+        near.sum() < max(FEWEST_POINTS, 0.6 * len(points))
+        or np.ptp(points[near, 2]) < (STEM[1] - STEM[0]) / 2
+    ):
         return None
     # A scanner sees one side, so the points' middle is off the axis. Kåsa's fit of a circle finds it.
     plan = points[near, :2] - middle

@@ -22,7 +22,7 @@ _AUTHOR = "fewbox"  # of the record that says which inventory the ids are those 
 
 
 def check_markable(tile: Tile, path: Path, run: str) -> None:
-    """Only a file that the same `run` began may be in the way."""
+    """Only a file whose stamp starts with `run` may be in the way."""
     check_writable(path)
     if path.exists() and not _stamp(path).startswith(run):
         raise in_the_way(path)

@@ -36,5 +36,7 @@ def count_members(tile: SortedTile, boxes: Boxes) -> np.ndarray:
     """(n,) the tile's points in each box, apart from those that it classes as ground."""
     counts = np.zeros(len(boxes) + 1, np.int64)
     for rows in tile.pieces():
-        counts += np.bincount(members(rows.compress(rows[:, 3] == 0, axis=0), boxes) + 1, minlength=len(counts))
+        counts += np.bincount(
+            members(rows.compress(rows[:, 3] == 0, axis=0), boxes) + 1, minlength=len(counts)
+        )
     return counts[1:]

@@ -55,7 +55,9 @@ def _geopackage(inventory: Inventory) -> bytes:
     with writing(tempfile.gettempdir()), tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "inventory.gpkg")
         for name, (kind, shapes) in layers.items():
-            _write_layer(path, name, kind, shapes, table, crs and crs.to_wkt(), dataset_options={"VERSION": "1.2"})
+            _write_layer(
+                path, name, kind, shapes, table, crs and crs.to_wkt(), dataset_options={"VERSION": "1.2"}
+            )
         return path.read_bytes()
 
 
@@ -68,7 +70,9 @@ def _geojson(inventory: Inventory) -> bytes:
     points, file = shapely.points(*to_degrees.transform(*inventory.feet.T[:2].tolist())), io.BytesIO()
     options = {"RFC7946": "YES", "COORDINATE_PRECISION": "8", "SIGNIFICANT_FIGURES": "15"}
     table = _table(inventory) | {"footprint": _footprints_as_text(inventory)}
-    _write_layer(file, "objects", "Point", points, table, "EPSG:4326", driver="GeoJSON", layer_options=options)
+    _write_layer(
+        file, "objects", "Point", points, table, "EPSG:4326", driver="GeoJSON", layer_options=options
+    )
     return file.getvalue()
 
 
@@ -88,7 +92,9 @@ def _csv(inventory: Inventory) -> bytes:
     table, text = _table(inventory) | {"footprint": _footprints_as_text(inventory)}, io.StringIO()
     for name in ("class", "source"):  # where a spreadsheet parts cells at semicolons, no part is a formula
         table[name] = np.array([";".join(map(text_cell, cell.split(";"))) for cell in table[name]], object)
-    csv.writer(text).writerows([list(table), *zip(*(column.tolist() for column in table.values()), strict=True)])
+    csv.writer(text).writerows(
+        [list(table), *zip(*(column.tolist() for column in table.values()), strict=True)]
+    )
     return text.getvalue().encode("utf-8-sig")  # without the mark, Excel takes it for the local code page
 
 
@@ -100,7 +106,9 @@ def _dxf(inventory: Inventory) -> bytes:
     drawing, table = ezdxf.new("R2010", units=_DXF_UNITS[unit]), _table(inventory)
     drawing.blocks.new("OBJECT").add_point((0, 0, 0))
     space = drawing.modelspace()
-    for number, (foot, footprint) in enumerate(zip(inventory.feet.round(3), inventory.footprints, strict=True)):
+    for number, (foot, footprint) in enumerate(
+        zip(inventory.feet.round(3), inventory.footprints, strict=True)
+    ):
         on_layer = {"layer": _NOT_IN_DXF_NAMES.sub("_", table["class"][number])}
         if on_layer["layer"] not in drawing.layers:
             drawing.layers.add(on_layer["layer"], color=1 + len(drawing.layers) % 6)
@@ -115,7 +123,9 @@ def _dxf(inventory: Inventory) -> bytes:
 
 
 def _table(inventory: Inventory) -> dict[str, np.ndarray]:
-    return inventory.table() | {"source": np.array([utf8(name).decode() for name in inventory.sources], object)}
+    return inventory.table() | {
+        "source": np.array([utf8(name).decode() for name in inventory.sources], object)
+    }
 
 
 def _footprints_as_text(inventory: Inventory) -> np.ndarray:

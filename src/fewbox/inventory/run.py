@@ -70,11 +70,11 @@ def take_inventory(
     tiles = [store.sorted_tile(replace(tile, appearance=appearance)) for tile in survey.tiles]
     copies = {tile: Path(marked).absolute() / tile.tile.path.name for tile in tiles} if marked else {}
     name = digest(run_name([], search), str(Path(folder).resolve()))
-    for tile, path in copies.items():
-        check_markable(tile.tile, path, name)
+    for tile, path in copies.items():  # an unfinished run may replace its copies; a finished one keeps them
+        check_markable(tile.tile, path, name if store.folder.exists() else name + run_name(tiles, search))
 
-    store.keep_model(weights)
     with connect(jobs, scheduler) as client:
+        store.keep_model(weights)
         if not client.submit(Path.exists, search.model, pure=False).result():
             raise FewboxError(f"{store.folder}: the workers do not see it; give --work on a shared disk")
         run = _Run(client, progress, tiles, failures)
@@ -82,7 +82,7 @@ def take_inventory(
         boxes, feet = run.search(search, store, margin_for(lessons))
         near = run.boxes_near_tiles(boxes)
         counts, sources = run.count(boxes, near)
-        run.mark(boxes, near, copies, name + digest(run_name(run.tiles, search), len(boxes)))
+        run.mark(boxes, near, copies, f"{name}{run_name(run.tiles, search)}{len(boxes)}")
 
     feet = np.column_stack([feet, boxes.center[:, 2] - boxes.size[:, 2] / 2]) / survey.metres
     boxes = replace(boxes, center=boxes.center / survey.metres, size=boxes.size / survey.metres)
@@ -115,7 +115,9 @@ class _Run:
             count, chunks = len(self.tiles), plan_chunks(self.tiles, margin)
             results, errors = [store.result_path(chunk, search) for chunk in chunks], []
             jobs = {
-                "the chunk at {:.0f}, {:.0f} m".format(*chunk.square[0]): partial(search_chunk, chunk, search, path)
+                "the chunk at {:.0f}, {:.0f} m".format(*chunk.square[0]): partial(
+                    search_chunk, chunk, search, path
+                )
                 for chunk, path in zip(chunks, results, strict=True)
                 if not path.exists()
             }

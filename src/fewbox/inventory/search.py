@@ -92,7 +92,9 @@ _detector = lru_cache(1)(Detector.load)
 
 def _find(lesson: Lesson, scan: Scan, square: np.ndarray, search: Search) -> Boxes:
     if not (near := inside(scan.points, grown(square, margin_for([lesson])))).all():
-        colors, intensity = (None if field is None else field[near] for field in (scan.colors, scan.intensity))
+        colors, intensity = (
+            None if field is None else field[near] for field in (scan.colors, scan.intensity)
+        )
         scan = replace(scan, points=scan.points[near], colors=colors, intensity=intensity)
     if not len(scan.points):
         return Boxes.empty()

@@ -51,7 +51,9 @@ class SortedTile:
         corners, counts = [np.empty((0, 2))], [np.empty(0, np.int64)]
         with atomic_write(self.stem.with_suffix(".points")) as file:
             for rows in filter(len, self.tile.integers()):
-                x, y = (np.floor((rows[:, n] * self.tile.scales[n] + self.tile.offsets[n]) / CELL) for n in (0, 1))
+                x, y = (
+                    np.floor((rows[:, n] * self.tile.scales[n] + self.tile.offsets[n]) / CELL) for n in (0, 1)
+                )
                 if max(np.abs(x).max(), np.abs(y).max()) * CELL > FARTHEST:
                     raise FewboxError(f"{self.tile.path}: damaged: its coordinates are beyond any map")
                 keys = (x - x.min()) * (np.ptp(y) + 1) + y - y.min()

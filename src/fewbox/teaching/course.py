@@ -14,12 +14,13 @@ from fewbox.geometry.owners import owners_from_boxes
 from fewbox.geometry.sampling import bounds, sample, thin, within
 from fewbox.geometry.scan import Scan
 from fewbox.geometry.scene import Scene
-from fewbox.io.folder import ScanFile, list_scans_to_learn_from
+from fewbox.io.folder import list_scans_to_learn_from
 from fewbox.io.labels import Labels, Spellings
 from fewbox.progress import Progress
 from fewbox.simulate import SimulationSettings
 from fewbox.teaching.lidar import outdoor_lidar
 from fewbox.teaching.loose import read_loose_objects
+from fewbox.teaching.mapped import mapped_scans
 from fewbox.thresholds import FEWEST_POINTS
 
 SHORTEST, LONGEST = 0.004, 120.0  # metres; an object outside these is a slip in the units
@@ -74,18 +75,20 @@ def read_course(
     for done, file in enumerate(files, 1):
         labels = file.read_labels()
         if labels is not None and (len(labels.boxes) or len(labels.negatives) or labels.complete):
-            _add_scan(course, file, spellings.unified(labels), up, units)
+            _add_scan(course, file.read_scan(), str(file.label_path), spellings.unified(labels), up, units)
         progress("Reading examples", done, len(files))
+    for part, boxes in mapped_scans(Path(folder), units, progress):
+        _add_scan(course, part, part.name, spellings.unified(Labels(boxes)), "z", "m")
     if not course.examples and not any(set(scan.negatives.labels) & set(known) for scan in course.scans):
         raise FewboxError(f"{folder}: no labelled box to learn from; `fewbox studio` helps to draw some")
     return course
 
 
-def _add_scan(course: Course, file: ScanFile, labels: Labels, up: str, units: str) -> None:
-    scan = without_failed_returns(file.read_scan())
+def _add_scan(course: Course, scan: Scan, name: str, labels: Labels, up: str, units: str) -> None:
+    scan = without_failed_returns(scan)
     frame = find_frame(scan, up, units, labels.boxes)
     points, boxes = frame.points_to_model(scan.points), frame.boxes_to_model(labels.boxes)
-    scene = Scene(str(file.label_path), points, boxes, owners_from_boxes(points, boxes))
+    scene = Scene(name, points, boxes, owners_from_boxes(points, boxes))
     alone = len(boxes) == 1 and boxes.contains(sample(points, 1000), 0.02 * boxes.size.max()).mean() >= ALONE
     course.examples.extend(_cut_examples(scene, None if alone else len(course.scans)))
     if len(points) and not alone:

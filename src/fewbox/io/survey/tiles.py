@@ -105,9 +105,7 @@ class Survey:
         return metres_along_axes(self.system.units or "m")
 
 
-def read_survey(
-    folder: Path, crs: str | None, units: str, on_error: Callable[[FewboxError], None]
-) -> Survey:
+def read_survey(folder: Path, crs: str | None, units: str, on_error: Callable[[FewboxError], None]) -> Survey:
     """From the headers alone. `crs` and `units` rule over them."""
     check_frame_names("auto", units)
     given, tiles, systems = given_system(crs) if crs else None, [], {}
