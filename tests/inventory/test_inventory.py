@@ -47,23 +47,26 @@ def test_a_survey_in_feet_with_no_ground_class_is_answered_in_feet(street, searc
     np.testing.assert_allclose(found.boxes.size[:, 2], 6 / US_FOOT, atol=0.3)
 
 
-def test_a_damaged_tile_stops_no_other_and_costs_only_its_chunks(nine_tiles, searches, tmp_path, capsys):
+def test_a_damaged_tile_stops_no_other_and_costs_only_its_chunks(
+    street, nine_tiles, searches, tmp_path, capsys
+):
     folder = shutil.copytree(nine_tiles, tmp_path / "tiles")
     command = partial(
         app, ["inventory", str(folder), "--out", str(tmp_path / "o.csv")], standalone_mode=False
     )
-    (folder / "tile-8.laz").write_bytes((nine_tiles / "tile-8.laz").read_bytes()[:-900])
+    write_las(far := folder / "far.laz", street[0] + (640, 640, 0))
+    far.write_bytes((whole := far.read_bytes())[:-900])
     (folder / "notes.las").write_text("no points")
     with pytest.raises(SystemExit, match="lacks what is named"):
         command()
     printed = capsys.readouterr()
-    assert "o.csv: 5 " in printed.out and "tile-8.laz: cut off" in printed.err and "notes.las" in printed.err
+    assert "o.csv: 6 " in printed.out and "far.laz: cut off" in printed.err and "notes.las" in printed.err
 
-    shutil.copy(nine_tiles / "tile-8.laz", folder)
+    far.write_bytes(whole)
     (folder / "notes.las").unlink()
     searches.clear()
     command()
-    assert "o.csv: 6 " in capsys.readouterr().out and len(searches) < 4
+    assert "o.csv: 12 " in capsys.readouterr().out and len(searches) == 1
 
 
 def test_a_stopped_run_resumes(nine_tiles, searches, tmp_path):

@@ -51,7 +51,7 @@ def mapped_scans(folder: Path, units: str, progress: Progress) -> Iterator[tuple
             )
         if used < len(features):
             log.warning(
-                "%s: %d of its %d features are used; the rest lie on nothing, or are more than teaching needs",
+                "%s: %d of its %d features are used; the rest lie on nothing, or are not needed",
                 *(path, used, len(features)),
             )
 
