@@ -24,6 +24,7 @@ from fewbox.thresholds import DEFAULT_MIN_SCORE
 from speed.timing import command, heading, row
 
 SLOPE, SHOTS = 0.15, 5
+LEAST_SCORES = DEFAULT_MIN_SCORE, 0.4, 0.3, 0.1
 LIDR = Path(__file__).with_name("lidr_trees.R")
 POLES = "utility_pole", "lamp_post"
 
@@ -64,7 +65,7 @@ def forest(options: argparse.Namespace, scratch: Path) -> None:
     trials = {
         "level": (level, footprints),
         "slope, one file": (one, footprints),
-        "slope, nine files": (nine, footprints),
+        "slope, nine files": (nine, None),
         "slope, nine files with a ground class": (classed, footprints),
         "the same, taught from points": (classed, lambda boxes: shapely.points(boxes.center[:, :2])),
     }
@@ -74,20 +75,22 @@ def forest(options: argparse.Namespace, scratch: Path) -> None:
         tasks.append((trees[~np.isin(np.arange(len(trees)), shots)], Boxes.join([ignored, trees[shots]])))
         feet = {}
         for name, (survey, shapes) in trials.items():
-            model = taught(options, survey, shapes(trees[shots]), ["tree"] * SHOTS)
-            feet[name] = take_inventory(survey, scratch / "trees.csv", model).feet
-            scores[name].append(f1(feet[name][:, :2], *tasks[-1]))
+            if shapes:  # or else the same model again
+                model = taught(options, survey, shapes(trees[shots]), ["tree"] * SHOTS)
+            found = take_inventory(survey, scratch / "trees.csv", model, min_score=min(LEAST_SCORES))
+            kept = [found.feet[found.boxes.scores >= least] for least in LEAST_SCORES]
+            scores[name].append([f1(own[:, :2], *tasks[-1]) for own in kept])
+            feet[name] = found.feet
         gaps = cdist(feet["slope, one file"], feet["slope, nine files"])
         agreed.append((gaps.min(1, initial=1) < 0.05).sum() / max(*gaps.shape, 1))
-    heading(
-        f"Forest of {len(trees)} trees, {options.draws} draws of {SHOTS} examples", "Survey", "F1", "Draws"
-    )
+    title = f"F1 on {len(trees)} trees, over {options.draws} draws of {SHOTS} examples"
+    heading(title, "Survey", *(f"From a score of {least}" for least in LEAST_SCORES))
     for name, own in scores.items():
-        row(name, float(np.mean(own)), " ".join(f"{score:.2f}" for score in own))
+        row(name, *np.mean(own, 0).tolist())
     for window in (3, 4, 5, 6) if options.rscript else ():
         command(options.rscript, LIDR, classed, scratch / "tops.csv", window, 1)
         tops = np.loadtxt(scratch / "tops.csv", delimiter=",", skiprows=1)
-        row(f"lidR, window of {window} m", float(np.mean([f1(tops, *task) for task in tasks])), "")
+        row(f"lidR, window of {window} m", float(np.mean([f1(tops, *task) for task in tasks])))
     print(f"\nOne file and nine agree, within 5 cm, on {np.mean(agreed):.1%} of the trees.")
 
 
@@ -100,7 +103,7 @@ def street(seed: int) -> tuple[np.ndarray, Boxes, np.ndarray]:
     boxes = scene.boxes[is_pole]
     # An arm takes the middle of the box away from the foot, which only the simulator's mesh shows.
     for thing, box in zip(compress(labelling.call_args.args[0], is_pole), boxes, strict=True):
-        corners = thing.shape.vertices
+        corners = thing.shape.triangles.reshape(-1, 3)
         base = corners[corners[:, 2] < corners[:, 2].min() + 0.01, :2]
         offset = np.r_[(base.min(0) + base.max(0)) / 2, 0] * thing.stretch
         feet.append(box.center - (0, 0, box.size[2] / 2) + yaw_rotation(thing.yaw) @ offset)
@@ -125,8 +128,8 @@ def poles(options: argparse.Namespace, scratch: Path) -> None:
     heading(
         title, "Least score", "Objects", "Poles within 1 m of one", "Median foot error, m", "Across", "Up"
     )
-    found = take_inventory(scratch / "survey", scratch / "poles.csv", model, min_score=0.1)
-    for least in (DEFAULT_MIN_SCORE, 0.3, 0.1):
+    found = take_inventory(scratch / "survey", scratch / "poles.csv", model, min_score=min(LEAST_SCORES))
+    for least in LEAST_SCORES:
         if len(places := found.feet[found.boxes.scores >= least]):
             errors = places[cdist(feet[:, :2], places[:, :2]).argmin(1)] - feet
             errors = errors[np.hypot(errors[:, 0], errors[:, 1]) < 1]

@@ -17,7 +17,6 @@ WIDEST = 9  # cells either side, of a building or a canopy that hides the ground
 # A cell is off the ground if an opening lowers it by this much, plus the slope times the opening's reach.
 STEP, SLOPE = 0.3, 0.1
 PIT = 1.0  # a cell this far below all its neighbours holds a false return
-_RING = np.array([[1, 1, 1], [1, 0, 1], [1, 1, 1]], bool)
 
 
 class Terrain(NamedTuple):
@@ -50,16 +49,22 @@ def find_terrain(points: np.ndarray, is_ground: np.ndarray) -> Terrain:
 
 def _on_ground(lowest: np.ndarray) -> np.ndarray:
     """(X, Y) bool, with at least one cell set. Empty cells are infinite."""
-    seen = np.isfinite(lowest)
-    ground, last = seen.copy(), lowest
+    # Under a canopy, a true return is far below its next neighbours too. So look far, until that is gone.
+    seen = np.isfinite(lowest) & ~_pits(lowest, 4)
+    ground, last = seen.copy(), np.where(seen, lowest, np.inf)
     for reach in range(1, WIDEST + 1):
         lowered = ndimage.minimum_filter(last, 2 * reach + 1, mode="nearest")
         opened = ndimage.maximum_filter(np.where(seen, lowered, -np.inf), 2 * reach + 1, mode="nearest")
         ground &= last <= opened + STEP + SLOPE * reach * CELL
         last = np.where(seen, opened, np.inf)
-    around = ndimage.minimum_filter(np.where(ground, lowest, np.inf), footprint=_RING, mode="mirror")
-    neighbours = ndimage.convolve(ground.astype(np.uint8), _RING, mode="constant")
-    return ground & ~((neighbours >= 3) & (lowest < around - PIT))
+    return ground & ~_pits(np.where(ground, lowest, np.inf), 2)
+
+
+def _pits(lowest: np.ndarray, reach: int) -> np.ndarray:
+    others = np.ones((2 * reach + 1,) * 2, bool)
+    others[reach, reach] = False
+    around = ndimage.minimum_filter(lowest, footprint=others, mode="constant", cval=np.inf)
+    return np.isfinite(around) & (lowest < around - PIT)
 
 
 def _filled(levels: np.ndarray, known: np.ndarray) -> np.ndarray:
