@@ -14,9 +14,8 @@ from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import cdist
 
 from accuracy.surveys import CORNER, on_slope, write_las, write_layer, write_tiles
-from fewbox import Boxes, Detector
+from fewbox import Boxes, Detector, take_inventory
 from fewbox.geometry.boxes import yaw_rotation
-from fewbox.inventory import take_inventory
 from fewbox.io.folder import list_scans
 from fewbox.simulate import SimulationSettings, simulate_scene
 from fewbox.simulate.outdoors import scenes as outdoor_scenes
@@ -136,7 +135,7 @@ def poles(options: argparse.Namespace, scratch: Path) -> None:
             medians = (
                 np.median(np.linalg.norm(errors[:, axes], axis=1)) for axes in ([0, 1, 2], [0, 1], [2])
             )
-            row(least, len(places), len(errors), *map(float, medians))
+            row(least, len(places), len(errors), *(map(float, medians) if len(errors) else ()))
 
 
 def main() -> None:

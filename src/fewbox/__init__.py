@@ -11,9 +11,10 @@ if TYPE_CHECKING:
     from fewbox.evaluation import evaluate
     from fewbox.geometry.boxes import Boxes
     from fewbox.geometry.scan import Scan
+    from fewbox.inventory.run import take_inventory
     from fewbox.io.scans import read_scan
 
-__all__ = ["Boxes", "Detections", "Detector", "FewboxError", "Scan", "evaluate", "read_scan"]
+__all__ = ["Boxes", "Detections", "Detector", "FewboxError", "Scan", "evaluate", "read_scan", "take_inventory"]
 
 # Imported on first use, so that `fewbox --help` waits for neither torch nor numba.
 _HOMES = {
@@ -23,6 +24,7 @@ _HOMES = {
     "Scan": "fewbox.geometry.scan",
     "evaluate": "fewbox.evaluation",
     "read_scan": "fewbox.io.scans",
+    "take_inventory": "fewbox.inventory.run",
 }
 
 

@@ -12,9 +12,8 @@ from laspy.vlrs.vlrlist import VLRList
 from scipy.spatial.distance import cdist
 
 from accuracy.surveys import write_las, write_tiles
-from fewbox import FewboxError
+from fewbox import FewboxError, take_inventory
 from fewbox.cli import app
-from fewbox.inventory import take_inventory
 from fewbox.inventory.cluster import connect, run_all
 from fewbox.progress import silent
 

@@ -13,7 +13,7 @@ from pyproj import CRS, Transformer
 from accuracy.surveys import UTM, write_layer
 from fewbox import Detector, FewboxError
 from fewbox.geometry.boxes import Boxes
-from fewbox.inventory import Inventory
+from fewbox.inventory.objects import Inventory
 from fewbox.inventory.output import save_inventory
 from fewbox.io.survey.systems import System
 from fewbox.progress import silent

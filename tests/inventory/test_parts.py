@@ -8,6 +8,7 @@ import fewbox.inventory.members
 import fewbox.io.survey.tiles
 import fewbox.io.survey.windows
 from accuracy.surveys import CORNER
+from fewbox import FewboxError
 from fewbox.geometry.boxes import Boxes
 from fewbox.geometry.owners import owners_from_boxes
 from fewbox.geometry.terrain import find_terrain
@@ -64,6 +65,20 @@ def test_chunks_shrink_where_points_are_dense_and_hold_each_point_once(nine_tile
         window = grown(chunk.square, 8)
         read = gather((rows for tile in chunk.tiles for rows in tile.pieces(window)), window, 1)
         assert np.array_equal(in_order(read), in_order(rows[inside(rows, window)]))
+
+
+@given(st.floats(0.4, 0.9))
+def test_a_tile_with_spoilt_bytes_is_named_or_stays_near(nine_tiles, tmp_path_factory, where):
+    content, folder = bytearray((nine_tiles / "tile-0.laz").read_bytes()), tmp_path_factory.mktemp("spoilt")
+    at = int(where * len(content))
+    content[at : at + 40] = np.random.default_rng(at).bytes(40)
+    (folder / "a.laz").write_bytes(content)
+    try:
+        (tile,) = sorted_tiles(folder, folder)
+    except FewboxError as error:
+        assert "a.laz: " in str(error)
+    else:
+        assert np.abs(tile.blocks()[0] - CORNER[:2]).max() < 1100
 
 
 def test_a_copc_file_is_read_by_window_and_not_copied(real_data, tmp_path):

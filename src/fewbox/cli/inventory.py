@@ -35,7 +35,7 @@ def inventory(
     if jobs and scheduler:
         raise FewboxError("give --jobs or --scheduler, not both: a cluster has its own workers")
 
-    from fewbox.inventory import take_inventory
+    from fewbox.inventory.run import take_inventory
 
     with progress_bar() as progress:
         found = take_inventory(

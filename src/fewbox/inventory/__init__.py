@@ -1,6 +1,1 @@
-"""From a folder of LAS tiles to one map layer of every object. docs/surveys.md describes it."""
-
-from fewbox.inventory.objects import Inventory
-from fewbox.inventory.run import take_inventory
-
-__all__ = ["Inventory", "take_inventory"]
+"""From a folder of LAS tiles to one map layer of every object. `run` has the steps in order."""

@@ -79,6 +79,8 @@ def take_inventory(
             raise FewboxError(f"{store.folder}: the workers do not see it; give --work on a shared disk")
         run = _Run(client, progress, tiles, failures)
         run.sort()
+        if not run.tiles:
+            raise failures[0]
         boxes, feet = run.search(search, store, margin_for(lessons))
         near = run.boxes_near_tiles(boxes)
         counts, sources = run.count(boxes, near)

@@ -11,9 +11,8 @@ from pathlib import Path
 import numpy as np
 
 from fewbox.atomic import atomic_write
-from fewbox.errors import FewboxError
 from fewbox.io.reading import reading
-from fewbox.io.survey.tiles import FARTHEST, PIECE, Tile
+from fewbox.io.survey.tiles import PIECE, Tile
 from fewbox.io.survey.windows import overlap
 
 CELL = 16.0
@@ -54,8 +53,6 @@ class SortedTile:
                 x, y = (
                     np.floor((rows[:, n] * self.tile.scales[n] + self.tile.offsets[n]) / CELL) for n in (0, 1)
                 )
-                if max(np.abs(x).max(), np.abs(y).max()) * CELL > FARTHEST:
-                    raise FewboxError(f"{self.tile.path}: damaged: its coordinates are beyond any map")
                 keys = (x - x.min()) * (np.ptp(y) + 1) + y - y.min()
                 # A stable sort of 16-bit keys is a radix sort.
                 order = keys.astype(np.min_scalar_type(int(keys.max()))).argsort(kind="stable")

@@ -23,6 +23,7 @@ SUFFIXES = (".las", ".laz")
 PIECE = 1 << 20  # points
 GROUND_CLASS = 2
 FARTHEST = 1e8  # metres from the origin; no map reaches that far
+STRAY = 1000.0  # metres outside a header's bounds, which are often a little out of date
 _SHAPE_LAYERS = Layers.XY_RETURNS_CHANNEL | Layers.Z | Layers.CLASSIFICATION | Layers.FLAGS
 
 log = logging.getLogger(__name__)
@@ -52,6 +53,7 @@ class Tile:
             found = 0
             for records in reader.chunk_iterator(PIECE):
                 found += len(records)
+                self._check_bounds(records)
                 yield self._rows(records)
             check_whole(found, self.count)
 
@@ -81,6 +83,14 @@ class Tile:
             records = reader.query(Bounds(*near * (reader.header.scales / self.scales)[:2]))
             return self.in_metres(self._rows(records))
 
+    def _check_bounds(self, records: laspy.ScaleAwarePointRecord) -> None:
+        """LAZ has no checksum. Damage that it decodes scatters the points far and wide."""
+        ends = np.array([[end(records.X), end(records.Y)] for end in (np.min, np.max)])
+        ends = ends * self.scales[:2] + self.offsets[:2]
+        stated = self.bounds if self.bounds.any() else ends  # some writers leave them at zero
+        if not (np.abs(ends - ends.clip(*stated)).max() < STRAY and np.abs(ends).max() < FARTHEST):
+            raise Refusal("damaged: has points far outside the bounds that its header states")
+
     @property
     def _layers(self) -> Layers:
         return _SHAPE_LAYERS | Layers.INTENSITY | Layers.RGB if self.appearance else _SHAPE_LAYERS
@@ -108,18 +118,20 @@ class Survey:
 def read_survey(folder: Path, crs: str | None, units: str, on_error: Callable[[FewboxError], None]) -> Survey:
     """From the headers alone. `crs` and `units` rule over them."""
     check_frame_names("auto", units)
-    given, tiles, systems = given_system(crs) if crs else None, [], {}
+    given, tiles, systems, errors = given_system(crs) if crs else None, [], {}, []
     for path in files_in(folder.absolute(), SUFFIXES):
         try:
             with reading(path, "a LAS file"), open_las(path) as reader:
                 tile, system = _tile(path, reader.header), given or stated_system(reader.header)
         except FewboxError as error:
-            on_error(error)
+            errors.append(error)
         else:
             tiles.append(tile)
             systems[path.name] = system if units == "auto" else system._replace(units=units)
     if not tiles:
-        raise FewboxError(f"{folder}: holds no LAS or LAZ file that can be read")
+        raise errors[0] if errors else FewboxError(f"{folder}: holds no LAS or LAZ file")
+    for failure in errors:
+        on_error(failure)
     survey = Survey([], common_system(folder, systems))
     if survey.system.crs is None:
         unit = survey.system.units or "metres"
