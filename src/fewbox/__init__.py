@@ -14,7 +14,16 @@ if TYPE_CHECKING:
     from fewbox.inventory.run import take_inventory
     from fewbox.io.scans import read_scan
 
-__all__ = ["Boxes", "Detections", "Detector", "FewboxError", "Scan", "evaluate", "read_scan", "take_inventory"]
+__all__ = [
+    "Boxes",
+    "Detections",
+    "Detector",
+    "FewboxError",
+    "Scan",
+    "evaluate",
+    "read_scan",
+    "take_inventory",
+]
 
 # Imported on first use, so that `fewbox --help` waits for neither torch nor numba.
 _HOMES = {
