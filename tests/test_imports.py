@@ -9,7 +9,7 @@ import fewbox
 LAYERS = [
     "__init__ __main__ cli studio",
     "benchmarks",
-    "demo batch file_streams evaluation checking exporting",
+    "demo batch file_streams evaluation checking exporting inventory",
     "detector detections streams",
     "teaching",
     "training",

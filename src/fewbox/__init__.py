@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from fewbox.evaluation import evaluate
     from fewbox.geometry.boxes import Boxes
     from fewbox.geometry.scan import Scan
+    from fewbox.inventory.run import take_inventory
     from fewbox.io.frames import read_frames
     from fewbox.io.scans import read_scan
     from fewbox.io.scans.depth import scan_from_depth
@@ -25,6 +26,7 @@ __all__ = [
     "read_frames",
     "read_scan",
     "scan_from_depth",
+    "take_inventory",
 ]
 
 # Imported on first use, so that `fewbox --help` waits for neither torch nor numba.
@@ -37,6 +39,7 @@ _HOMES = {
     "read_frames": "fewbox.io.frames",
     "read_scan": "fewbox.io.scans",
     "scan_from_depth": "fewbox.io.scans.depth",
+    "take_inventory": "fewbox.inventory.run",
 }
 
 

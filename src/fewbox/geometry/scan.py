@@ -41,10 +41,13 @@ class Scan:
         if self.pose is not None:
             object.__setattr__(self, "pose", as_pose(self.pose))
 
-    def subset(self, kept: np.ndarray | slice) -> "Scan":
-        """The points that a mask, indices or a slice choose, each with its colour and intensity."""
-        colors, intensity = (None if one is None else one[kept] for one in (self.colors, self.intensity))
-        return replace(self, points=self.points[kept], colors=colors, intensity=intensity)
+    def subset(self, kept: np.ndarray) -> "Scan":
+        """The points that a mask or indices choose, each with its colour and intensity."""
+        rows = np.flatnonzero(kept) if kept.dtype == bool else kept  # `take` is several times as fast
+        colors, intensity = (
+            None if one is None else one.take(rows, 0) for one in (self.colors, self.intensity)
+        )
+        return replace(self, points=self.points.take(rows, 0), colors=colors, intensity=intensity)
 
 
 def as_points(source: Any) -> np.ndarray:

@@ -26,6 +26,7 @@ from fewbox.progress import Progress
 from fewbox.simulate import SimulationSettings
 from fewbox.teaching.lidar import outdoor_lidar
 from fewbox.teaching.loose import read_loose_objects
+from fewbox.teaching.mapped import mapped_scans
 from fewbox.thresholds import FEWEST_POINTS
 
 SHORTEST, LONGEST = 0.004, 120.0  # metres; an object outside these is a slip in the units
@@ -78,10 +79,13 @@ def read_course(
         for scene in read_loose_objects(Path(source), up, units):
             course.examples.extend(_cut_examples(replace(scene, boxes=spellings.respelt(scene.boxes)), None))
         where, labelled = source, _from_folder(source, progress)
+        mapped = mapped_scans(Path(source), units, progress)
     else:
-        where, labelled = "teach", _from_memory(source)
+        where, labelled, mapped = "teach", _from_memory(source), iter(())
     for name, scan, labels in labelled:
         _add_scan(course, name, scan, spellings.unified(labels), up, units)
+    for part, boxes in mapped:
+        _add_scan(course, part.name, part, spellings.unified(Labels(boxes)), "z", "m")
     if not course.examples and not any(set(scan.negatives.labels) & set(known) for scan in course.scans):
         raise FewboxError(f"{where}: no labelled box to learn from; `fewbox studio` helps to draw some")
     return course
