@@ -9,10 +9,11 @@ import fewbox
 LAYERS = [
     "__init__ __main__ cli studio",
     "benchmarks",
-    "demo batch evaluation checking",
-    "detector detections",
+    "demo batch file_streams evaluation checking exporting inventory",
+    "detector detections streams",
     "teaching",
     "training",
+    "masks tracking",
     "inference decoding model_file",
     "lesson class_shape appearance rejections",
     "simulate view io metrics",

@@ -78,10 +78,13 @@ def finder(monkeypatch, bench):
     """In the place of `Detector`: finds the bench in every scan."""
 
     class Finder:
-        score = 0.75
+        score, all_classes = 0.75, tuple(bench.labels)
         before = staticmethod(lambda scan: None)
 
-        def detect(self, scan, min_score, up, units, progress):
+        def choose_classes(self, names):
+            return names
+
+        def detect(self, scan, min_score, up, units, classes, progress):
             self.before(scan)
             return Detections(**vars(bench) | {"scores": np.array([self.score])}, scan=scan)
 

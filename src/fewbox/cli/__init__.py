@@ -16,6 +16,7 @@ from fewbox.errors import FewboxError
 COMMANDS = (
     "demo",
     "detect",
+    "inventory",
     "studio",
     "simulate",
     "meshes",
@@ -23,6 +24,7 @@ COMMANDS = (
     "evaluate",
     "check",
     "convert",
+    "export",
     "train",
     "pretrain",
     "view",
