@@ -18,8 +18,9 @@ FAINT = 0.1  # the same for intensity, as a share of the scan's mean
 SOLE = 0.12  # the share of a box's height, from the bottom, that may hold ground
 # Two means tell their groups apart from the first of these many standard deviations, fully from the second.
 APART = (2.0, 4.0)
+FAR = 3.0  # standard deviations from a class's mean
 MOST_EVIDENCE = 8.0  # logits
-BENEFIT_OF_THE_DOUBT = 2.5  # logits, for a class against one of its rejected boxes
+BENEFIT_OF_THE_DOUBT = 2.5  # logits, for a class against a rejected box or an odd colour
 
 
 class Appearance(NamedTuple):
@@ -80,28 +81,35 @@ def fit_appearance(examples: np.ndarray, lookalikes: Sequence[str], rejected: np
     return Appearance(mean, np.where(counts, spread, np.nan), tuple(lookalikes), rejected)
 
 
-def evidence(described: np.ndarray, mean: np.ndarray, other: np.ndarray, spread: np.ndarray) -> np.ndarray:
+def _trust(mean: np.ndarray, other: np.ndarray, spread: np.ndarray) -> np.ndarray:
+    """(6,) from 0 to 1: how far each number tells the two groups apart."""
+    return ((np.abs(mean - other) / spread - APART[0]) / (APART[1] - APART[0])).clip(0, 1)
+
+
+def _evidence(described: np.ndarray, mean: np.ndarray, other: np.ndarray, spread: np.ndarray) -> np.ndarray:
     """(n,) logits that (n, 6) objects are of the group at `mean` and not of the one at `other`."""
-    trust = ((np.abs(mean - other) / spread - APART[0]) / (APART[1] - APART[0])).clip(0, 1)
     ratios = ((described - other) ** 2 - (described - mean) ** 2) / (2 * spread**2)
-    return np.nansum(trust * ratios.clip(-MOST_EVIDENCE, MOST_EVIDENCE), 1)
+    return np.nansum(_trust(mean, other, spread) * ratios.clip(-MOST_EVIDENCE, MOST_EVIDENCE), 1)
 
 
 def apply_appearance(
     appearances: dict[str, Appearance], names: Sequence[str], scores: np.ndarray, described: np.ndarray
 ) -> np.ndarray:
     """(n, len(names)) scores, passed between lookalikes and lowered for what resembles a rejected box."""
-    against, doubts = np.zeros((2, *scores.shape))
-    for column, own in (
-        (column, appearances[name]) for column, name in enumerate(names) if name in appearances
-    ):
+    against, doubts = np.zeros((2, len(names), len(scores)))
+    for name, to_lookalikes, to_nothing in zip(names, against, doubts, strict=True):
+        if (own := appearances.get(name)) is None:
+            continue
+        excess = (((described - own.mean) / np.maximum(own.spread, USUAL_SPREAD)) ** 2 - FAR**2).clip(0) / 2
         for other in (appearances[name] for name in own.lookalikes if name in appearances):
-            logits = evidence(described, own.mean, other.mean, np.hypot(own.spread, other.spread) / 2**0.5)
-            against[:, column] = np.minimum(against[:, column], logits)
-        for rejected in own.rejected:
-            doubts[:, column] = np.minimum(
-                doubts[:, column], evidence(described, own.mean, rejected, own.spread)
+            pair = own.mean, other.mean, np.hypot(own.spread, other.spread) / 2**0.5
+            np.minimum(to_lookalikes, _evidence(described, *pair), out=to_lookalikes)
+            # Where colour makes the classes, an object of a third colour is of neither.
+            np.minimum(
+                to_nothing, -np.nansum(_trust(*pair) * excess, 1).clip(max=MOST_EVIDENCE), out=to_nothing
             )
-    shares = scores * np.exp(against) + 1e-30
+        for rejected in own.rejected:
+            np.minimum(to_nothing, _evidence(described, own.mean, rejected, own.spread), out=to_nothing)
+    shares = scores * np.exp(against.T) + 1e-30
     passed = shares * (scores.sum(1) / shares.sum(1))[:, None]
-    return passed * (1 + np.exp(-BENEFIT_OF_THE_DOUBT)) / (1 + np.exp(-doubts - BENEFIT_OF_THE_DOUBT))
+    return passed * (1 + np.exp(-BENEFIT_OF_THE_DOUBT)) / (1 + np.exp(-doubts.T - BENEFIT_OF_THE_DOUBT))

@@ -21,8 +21,9 @@ WRONG_OBJECT_IOU = 0.25  # another box on a wrong object is as wrong
 LEAST_SCORE = 0.1  # of an unlabelled find in a complete scan that is worth learning from
 MOST_NEGATIVES = 32  # of a class
 # An object is unlike a class if its cosine to the prototype is this far under nearly all the examples'.
-UNLIKE = 0.02
+UNLIKE = 0.05
 NEARLY_ALL = 10  # a percentile
+OUTWEIGHS = 2.0  # logits
 SAFETY = 2.5  # logits by which the examples must prefer their class to a negative
 
 
@@ -44,7 +45,7 @@ def find_negatives(
     for name in lesson.shown:
         false = [one for found in candidates for one in _false_finds(lesson, found, name)]
         for _, scan, box, embedding in sorted(false, key=lambda one: -one[0])[:MOST_NEGATIVES]:
-            log_prior = _harmless_prior(lesson, name, examples[name], embedding)
+            log_prior = _harmless_prior(lesson, name, examples, embedding)
             negatives.append(Negative(name, scan, box, embedding, log_prior))
     return negatives
 
@@ -77,16 +78,20 @@ def _false_finds(
             yield float(scores[at]), found.scan, row, torch.from_numpy(objects.embeddings[at])
 
 
-def _harmless_prior(lesson: Lesson, name: str, examples: Tensor, negative: Tensor) -> float | None:
-    """The greatest at which the negative, as a competing prototype, takes nothing from the examples."""
-    classifier, row = lesson.network.classifier, lesson.classes.index(name)
-    prototype = torch.nn.functional.normalize(classifier.bank.prototypes[row].cpu(), dim=0)
-    examples = examples if len(examples) else prototype[None]
-    cosines = left_out_cosines(examples).numpy()
-    if float(negative @ prototype) > np.percentile(cosines, NEARLY_ALL) - UNLIKE:
-        return None
-    lead = float(np.percentile(cosines - (examples @ negative).numpy(), NEARLY_ALL))
-    return float(classifier.log_priors[row]) + min(classifier.log_sharpness.exp().item() * lead - SAFETY, 1.0)
+def _harmless_prior(lesson: Lesson, name: str, examples: dict[str, Tensor], negative: Tensor) -> float | None:
+    """As a competing prototype, it must outweigh `name` on itself and cost no class its examples."""
+    classifier = lesson.network.classifier
+    sharpness, log_priors = classifier.log_sharpness.exp().item(), []
+    for row, other in enumerate(lesson.shown):
+        prototype = torch.nn.functional.normalize(classifier.bank.prototypes[row].cpu(), dim=0)
+        own = examples[other] if len(examples[other]) else prototype[None]
+        cosines, likeness = left_out_cosines(own).numpy(), float(negative @ prototype)
+        if likeness > np.percentile(cosines, NEARLY_ALL) - UNLIKE:
+            return None
+        lead = sharpness * np.percentile(cosines - (own @ negative).numpy(), NEARLY_ALL) - SAFETY
+        enough = OUTWEIGHS - sharpness * (1 - likeness) if other == name else np.inf
+        log_priors.append(float(classifier.log_priors[row]) + min(lead, enough))
+    return float(min(log_priors))
 
 
 def boxes_in(scan: LabelledScan, negatives: Sequence[Negative]) -> Boxes:
