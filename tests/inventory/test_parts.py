@@ -13,7 +13,7 @@ from fewbox.geometry.boxes import Boxes
 from fewbox.geometry.owners import owners_from_boxes
 from fewbox.geometry.terrain import find_terrain
 from fewbox.inventory.chunks import plan_chunks
-from fewbox.inventory.feet import stem_axis
+from fewbox.inventory.feet import stand, stem_axis
 from fewbox.inventory.members import members
 from fewbox.inventory.sorting import SortedTile
 from fewbox.io.survey.tiles import read_survey
@@ -114,3 +114,13 @@ def test_members_of_many_boxes_are_those_of_few(monkeypatch):
 
 def test_undergrowth_is_no_stem():
     assert stem_axis(np.random.default_rng(0).uniform(0, (4, 4, 2), (100, 3))) is None
+
+
+def test_two_boxes_on_one_pole_both_stand_on_its_stem(street):
+    points = street[0] - street[2][0]
+    terrain = find_terrain(points, street[1])
+    points[:, 2] -= terrain.at(points)
+    boxes = Boxes.from_rows([[0.7, 0, 3.2, 1.6, 0.3, 5.6, 0], [0, 0.2, 3, 0.4, 0.4, 6, 0]], ["lamp", "pole"])
+    stood, feet = stand(boxes, points, terrain)
+    assert np.abs(feet).max() < 0.02
+    np.testing.assert_allclose(stood.corners[:, [0, 4], 2], [[0, 6]] * 2, atol=0.05)

@@ -3,10 +3,10 @@
 from dataclasses import replace
 
 import numpy as np
+from scipy.spatial import KDTree
 
 from fewbox.geometry.boxes import Boxes
 from fewbox.geometry.terrain import Terrain
-from fewbox.inventory.members import members
 
 GROUNDED = 0.25  # a box stands on the ground if it starts within this share of its height
 STEM = (0.4, 2.0)  # the heights at which a stem is sought: over the grass, under the crown or the arm
@@ -27,13 +27,12 @@ def stand(boxes: Boxes, points: np.ndarray, terrain: Terrain) -> tuple[Boxes, np
     boxes = replace(boxes, center=np.column_stack([boxes.center[:, :2], top - size[:, 2] / 2]), size=size)
     feet, tall = boxes.center[:, :2].copy(), np.flatnonzero(grounded & (top > STEM[1]))
     low = points[(points[:, 2] > STEM[0]) & (points[:, 2] < STEM[1])]
-    # The network may miss a thin stem by its whole width.
-    owners = members(low, replace(boxes, size=size + np.array([STEM_REACH, STEM_REACH, 0]))[tall])
-    order = owners.argsort()
-    starts = np.searchsorted(owners[order], np.arange(len(tall) + 1))
-    for number in np.flatnonzero(np.diff(starts) >= FEWEST_POINTS):
-        if (axis := stem_axis(low[order[starts[number] : starts[number + 1]]])) is not None:
-            feet[tall[number]] = axis
+    # Each box looks for itself, since two may share a stem, and a little way out, as it may miss one.
+    tree, reaches = KDTree(low[:, :2], balanced_tree=False), size[:, :2].max(1) / 2 + STEM_REACH
+    for number in tall:
+        near = tree.query_ball_point(feet[number], reaches[number])
+        if len(near) >= FEWEST_POINTS and (axis := stem_axis(low[near])) is not None:
+            feet[number] = axis
     return boxes.moved(terrain.at(feet)[:, None] * (0, 0, 1)), feet
 
 
