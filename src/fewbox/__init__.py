@@ -12,7 +12,9 @@ if TYPE_CHECKING:
     from fewbox.geometry.boxes import Boxes
     from fewbox.geometry.scan import Scan
     from fewbox.inventory.run import take_inventory
+    from fewbox.io.frames import read_frames
     from fewbox.io.scans import read_scan
+    from fewbox.io.scans.depth import scan_from_depth
 
 __all__ = [
     "Boxes",
@@ -21,7 +23,9 @@ __all__ = [
     "FewboxError",
     "Scan",
     "evaluate",
+    "read_frames",
     "read_scan",
+    "scan_from_depth",
     "take_inventory",
 ]
 
@@ -32,7 +36,9 @@ _HOMES = {
     "Detector": "fewbox.detector",
     "Scan": "fewbox.geometry.scan",
     "evaluate": "fewbox.evaluation",
+    "read_frames": "fewbox.io.frames",
     "read_scan": "fewbox.io.scans",
+    "scan_from_depth": "fewbox.io.scans.depth",
     "take_inventory": "fewbox.inventory.run",
 }
 

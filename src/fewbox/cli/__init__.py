@@ -24,6 +24,7 @@ COMMANDS = (
     "evaluate",
     "check",
     "convert",
+    "export",
     "train",
     "pretrain",
     "view",
