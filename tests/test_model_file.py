@@ -32,7 +32,8 @@ def test_the_bundled_model_is_small_and_describes_itself():
     assert BUNDLED_MODEL.stat().st_size <= 8_000_000
     with safe_open(BUNDLED_MODEL, "pt") as file:
         metadata = file.metadata()
-    (lesson,) = json.loads(metadata["lessons"])
+    lesson, outdoors = json.loads(metadata["lessons"])
+    assert (lesson["pretrained"], outdoors["pretrained"]) == ("indoors", "outdoors")
     assert int(metadata["format_version"]) == FORMAT_VERSION
     furniture = "bed table sofa chair toilet desk dresser night_stand bookshelf bathtub"
     assert set(furniture.split()) <= set(lesson["shown"])

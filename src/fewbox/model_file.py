@@ -21,7 +21,7 @@ from fewbox.class_shape import ClassShape
 from fewbox.errors import FewboxError
 from fewbox.geometry.ground import HEIGHTS, Band
 from fewbox.io.reading import Refusal, reading
-from fewbox.lesson import INDOORS, Lesson
+from fewbox.lesson import INDOORS, OUTDOORS, Lesson
 from fewbox.nn.box_head import EXTENTS
 from fewbox.nn.build import build_network
 from fewbox.nn.settings import NetworkSettings
@@ -113,6 +113,8 @@ def _read_lesson(tensors: dict[str, Tensor], number: int, entry: dict[str, Any],
     classes, shown, scale = tuple(entry["classes"]), tuple(entry["shown"]), float(entry["scale"])
     if not (set(shown) <= set(classes) and 0 < scale < math.inf and entry["extent"] in EXTENTS):
         raise ValueError("impossible settings")
+    if entry.get("pretrained") not in (None, INDOORS, OUTDOORS):
+        raise ValueError("impossible settings")
     with random.fork_rng([]):  # the caller's random numbers are not ours to use up
         network = build_network(NetworkSettings(**entry["settings"]), len(classes))
     blank = network.state_dict()
@@ -131,10 +133,10 @@ def _read_lesson(tensors: dict[str, Tensor], number: int, entry: dict[str, Any],
         entry["extent"],
         Band(float(entry["clearance"]), float(entry["ceiling"] or math.inf)),
         {name: ClassShape.from_json(shape) for name, shape in entry["shapes"].items()},
-        {name: Appearance.from_json(one) for name, one in entry.get("appearances", {}).items()},
-        {name: float(offset) for name, offset in entry.get("offsets", {}).items()},
-        tuple(map(Rejection.from_json, entry.get("rejections", ()))),
-        {True: INDOORS, False: None}.get(entry["pretrained"], entry["pretrained"]),
+        {name: Appearance.from_json(one) for name, one in entry["appearances"].items()},
+        {name: float(offset) for name, offset in entry["offsets"].items()},
+        tuple(map(Rejection.from_json, entry["rejections"])),
+        entry["pretrained"],
         tuple((float(unit), float(spacing)) for unit, spacing in entry["taught_on"]),
     )
 

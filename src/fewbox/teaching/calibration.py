@@ -19,7 +19,7 @@ HIT_IOU, SAME_BOX_IOU = 0.25, 0.5
 LEAST_SCORE = 0.005
 # An unlabelled find is as likely right as wrong at this share of its class's typical score, and the odds
 # rise with this power of the score.
-EVEN_SHARE, STEEPNESS = 0.7, 5.0
+EVEN_SHARE, STEEPNESS = 0.6, 7.0
 USUAL_SCORES = np.array([0.55, 0.3, 0.1, 0.03])  # count as finds of every class, so that a few decide little
 THRESHOLDS = np.geomspace(0.02, 0.8, 60)
 BLUR = 0.2  # in the log of a score: how much it would differ in another scan of the same object

@@ -14,7 +14,7 @@ from fewbox.lesson import Lesson
 from fewbox.rejections import SAME_BOX_IOU, Rejection, same_scan, signature
 from fewbox.teaching.candidates import Candidates
 from fewbox.teaching.course import LabelledScan
-from fewbox.teaching.prototypes import left_out_cosines
+from fewbox.teaching.prototypes import NEARLY_ALL, examples_lead, left_out_cosines
 
 TOUCHING_IOU = 0.05
 WRONG_OBJECT_IOU = 0.25  # another box on a wrong object is as wrong
@@ -22,7 +22,6 @@ LEAST_SCORE = 0.1  # of an unlabelled find in a complete scan that is worth lear
 MOST_NEGATIVES = 32  # of a class
 # An object is unlike a class if its cosine to the prototype is this far under nearly all the examples'.
 UNLIKE = 0.05
-NEARLY_ALL = 10  # a percentile
 OUTWEIGHS = 2.0  # logits
 SAFETY = 2.5  # logits by which the examples must prefer their class to a negative
 
@@ -88,7 +87,7 @@ def _harmless_prior(lesson: Lesson, name: str, examples: dict[str, Tensor], nega
         cosines, likeness = left_out_cosines(own).numpy(), float(negative @ prototype)
         if likeness > np.percentile(cosines, NEARLY_ALL) - UNLIKE:
             return None
-        lead = sharpness * np.percentile(cosines - (own @ negative).numpy(), NEARLY_ALL) - SAFETY
+        lead = float(examples_lead(lesson, own, negative[None])) - SAFETY
         enough = OUTWEIGHS - sharpness * (1 - likeness) if other == name else np.inf
         log_priors.append(float(classifier.log_priors[row]) + min(lead, enough))
     return float(min(log_priors))

@@ -4,6 +4,7 @@ import copy
 from collections.abc import Sequence
 from dataclasses import replace
 
+import numpy as np
 import torch
 from torch import Tensor
 from torch.nn.functional import normalize
@@ -17,6 +18,8 @@ from fewbox.teaching.plan import Topic
 MOST_REMEMBERED = 5.0  # the number of examples that an earlier prototype counts for
 # Against "none of these". The base's middling kind has 0, and its commonest nearly 3.
 NEW_LOG_PRIOR = 3.0
+NEARLY_ALL = 10  # a percentile
+RIVAL_SAFETY = 1.0  # logits by which the examples must prefer their class to a rival
 LONE_COSINE = 0.8  # what to expect between one example and another of its class
 SAME_THING = 0.9  # a rival with this cosine to an example would halve that example's own score
 
@@ -73,11 +76,17 @@ def imprint(parent: Lesson, topic: Topic, embeddings: Tensor, twin: float) -> Le
         old_priors[parent.classes.index(name)] if name in topic.known else NEW_LOG_PRIOR
         for name in topic.classes
     ]
+    rival_priors = old_priors[rivals]
+    for prior, own in zip(priors, topic.by_class(embeddings).values(), strict=True):
+        if len(own) and not topic.known:
+            rival_priors = rival_priors.minimum(
+                prior + examples_lead(parent, own, old[rivals]) - RIVAL_SAFETY
+            )
     network = copy.deepcopy(parent.network)
     network.classifier.set_classes(
         torch.cat([new, old[rivals]]),
         torch.cat([counts, old_counts[rivals]]),
-        torch.cat([torch.tensor(priors), old_priors[rivals]]),
+        torch.cat([torch.tensor(priors), rival_priors]),
     )
     return Lesson(network, tuple(names), topic.classes, topic.scale, band=topic.band)
 
@@ -93,6 +102,13 @@ def with_competitors(lesson: Lesson, competitors: Sequence[tuple[Tensor, float]]
     )
     names = (f"rejected\n{count + number}" for number in range(len(embeddings)))
     return replace(lesson, classes=(*lesson.classes, *names))
+
+
+def examples_lead(lesson: Lesson, examples: Tensor, others: Tensor) -> Tensor:
+    """(m,) logits by which nearly all of a class's examples prefer its prototype to each of m others."""
+    leads = (left_out_cosines(examples)[:, None] - examples @ others.T).numpy()
+    lead = torch.from_numpy(np.percentile(leads, NEARLY_ALL, axis=0)).float()
+    return lesson.network.classifier.log_sharpness.exp().item() * lead
 
 
 def left_out_cosines(embeddings: Tensor) -> Tensor:
