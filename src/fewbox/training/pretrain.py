@@ -39,7 +39,7 @@ RATE, FURTHER_RATE = 5e-4, 2.5e-4  # times the root of the batch size
 SIDE_RATE = 4e-3
 NORM_MOMENTUM = 0.015  # scenes differ so much that the last ten batches are no fair sample
 # How much more or less often than other kinds these are what an outdoor window is about.
-FAVOURED = {"car": 8.0, "person": 5.0, "traffic_cone": 2.0, "broadleaf": 0.5}
+FAVOURED = {"car": 8.0, "person": 8.0, "traffic_cone": 2.0, "broadleaf": 0.5}
 CLUTTER = ("bush", "grass_tuft")  # background, since they are many and have no clear box
 
 

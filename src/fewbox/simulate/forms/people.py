@@ -46,7 +46,7 @@ def _joint(starts: np.ndarray, ends: np.ndarray, bone: float, forward: int) -> n
 
 def pedestrian(s: Sketch) -> None:
     tall = s.uniform(1.23, 1.5) if s.chance(0.1) else s.triangular(1.52, 1.95, 1.75)
-    walking, bulk = s.chance(0.72), s.uniform(0.92, 1.22)
+    walking, bulk = s.chance(0.72), s.uniform(0.95, 1.5)  # up to winter clothes
     step = tall * (s.sign() * s.triangular(0.04, 0.23, 0.19) if walking else s.either(0.04))
     hips, apart = _HIPS * tall - 0.6 * step**2, tall * s.uniform(0.04, 0.06 if walking else 0.1)
     feet = [(x, y, 0.04 * tall + 0.2 * max(y, 0)) for x, y in ((-apart, step), (apart, -step))]
@@ -54,6 +54,8 @@ def pedestrian(s: Sketch) -> None:
     hands = [
         (side * out * 0.5, -0.17 * tall, tall * s.uniform(0.6, 0.8))  # holding something, or arms folded
         if s.chance(0.15)
+        else (side * tall * s.uniform(0.2, 0.33), -0.1, tall * s.uniform(0.5, 0.75))  # reaching out
+        if s.chance(0.08)
         else (side * out, side * swing - 0.04, hips - 0.09 * tall + abs(swing) * 0.35)
         for side in (-1, 1)
     ]

@@ -26,6 +26,9 @@ def scan(
     jitter, onward = dice.uniform(0.03, 0.14), dice.uniform(0.15, 0.6)
     if not pattern.airborne or dice.chance(0.3):  # surveys are often cut to their first returns
         onward = 0
+    # Beams are wide and not quite in line with each other, which fattens and frays a thing's outline.
+    flawed = dice.uniform(0, 1) * dice.chance(0.7) * (not pattern.airborne)
+    misplaced, misaimed = 0.025 * flawed, 0.0016 * flawed  # metres, radians
     ground = ground_ranges(terrain, origins, directions, pattern.reach)
     lands = ground < pattern.reach
     points, things = [], []
@@ -47,7 +50,9 @@ def scan(
             distances = 0.8 + rng.exponential(dice.uniform(1.5, 6), len(drops))
             drops, distances = drops[distances < ranges[drops]], distances[distances < ranges[drops]]
             measured[drops], owners[drops], kept[drops] = distances, NOTHING, True
-        points.append((origins + directions * measured[:, None]).compress(kept, 0))
+        places = (origins + directions * measured[:, None]).compress(kept, 0)
+        blur = np.hypot(misplaced, misaimed * measured[kept])[:, None] * (1, 1, 0.4)
+        points.append(places + blur * rng.standard_normal(places.shape))
         things.append(owners[kept])
         if not onward or number == _MOST_RETURNS - 1:
             break
