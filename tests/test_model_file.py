@@ -39,12 +39,32 @@ def test_the_bundled_model_is_small_and_describes_itself():
     assert set(furniture.split()) <= set(lesson["shown"])
 
 
-@pytest.fixture
-def format_1(tmp_path):
+def unpacked(version, folder):
     # Its weights repeat a short pattern, so that it packs small.
-    packed, path = Path(__file__).with_name("model_format_1.safetensors.xz"), tmp_path / "old.safetensors"
+    packed, path = Path(__file__).with_name(f"model_format_{version}.safetensors.xz"), folder / "old.safetensors"
     path.write_bytes(lzma.decompress(packed.read_bytes()))
     return path
+
+
+@pytest.fixture
+def format_1(tmp_path):
+    return unpacked(1, tmp_path)
+
+
+def test_a_taught_model_of_format_2_opens_whole(tmp_path):
+    detector, name = Detector.load(unpacked(2, tmp_path), "cpu"), "Kühlwagen"
+    assert (detector.classes, detector.all_classes) == ((name,), ("bed", name))
+    assert [one.pretrained for one in detector.lessons] == ["indoors", "outdoors", None]
+    lesson = detector.lessons[2]
+    assert (lesson.scale, lesson.extent, lesson.band, lesson.offsets) == (0.5, "visible", (0.1, 1.5), {name: 0.75})
+    assert lesson.shapes == {name: ((0.7, 0.1, 0), (0.1, 0.1, 0.2), (0, 0.05, 0), 2, True)}
+    assert lesson.rejections == ((name, (1000, 12.5), (1, 2, 0.5, 4, 2, 1, 0.25), 0.5),)
+    assert lesson.taught_on == ((1, 0.05),)
+    mean, _, lookalikes, rejected = lesson.appearances[name]
+    assert (mean[:2].tolist(), lookalikes, rejected.shape) == ([0.5, -0.25], ("van",), (1, 6))
+    for key, value in lesson.network.named_parameters():
+        pattern = (torch.arange(value.numel()) % 7 + 1) / (64 if "backbone" in key else 70)
+        assert torch.equal(value.flatten(), pattern), key
 
 
 def test_a_taught_model_of_format_1_opens_whole(format_1):
@@ -56,7 +76,7 @@ def test_a_taught_model_of_format_1_opens_whole(format_1):
     loaded = {f"{n}/{k}": v for n, one in enumerate(lessons) for k, v in one.network.state_dict().items()}
     assert set(stored) < set(loaded)  # the second lesson borrows most of the first
     for key, value in loaded.items():
-        if key[2:].startswith(("masks.", "head.front.", "head.error.")):
+        if key[2:].startswith(("masks.", "voting.frontness.", "head.error.")):
             assert not value.any(), key
             continue
         old = stored.get(key, stored[f"0{key[1:]}"])
