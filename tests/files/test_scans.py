@@ -371,3 +371,10 @@ SAME_MESH = {
 def test_an_obj_gives_the_same_faces_however_it_was_saved(tmp_path, form):
     points, _, faces = load_mesh(saved(tmp_path / "a.obj", SAME_MESH[form]))
     assert sorted(points[faces].sum(1).tolist()) == [[1.5, 0, 3.5], [1.5, 2.5, 0]]
+
+
+def test_an_obj_with_loose_edges_reads_as_one_without(tmp_path):
+    plain = "v 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\n"
+    (tmp_path / "plain.obj").write_text(plain)
+    (tmp_path / "edges.obj").write_text(plain.replace("f 1", "f 1 2\nf 1") + "f 2 3\n")
+    assert np.array_equal(read_scan(tmp_path / "edges.obj").points, read_scan(tmp_path / "plain.obj").points)

@@ -41,9 +41,12 @@ def _lines(content: bytes) -> list[bytes]:
 
 def _obj(content: bytes) -> bytes:
     """The vertices and the faces alone."""
-    vertices, faces = [], []
-    for line in _lines(content):
-        if line[:2] not in (b"v ", b"f ", b"v", b"f"):
+    ended = content.endswith((b"\n", b"\r"))
+    vertices, faces, lines = [], [], _lines(content)
+    for number, line in enumerate(lines, 1):
+        # Older Blenders write a loose edge as a face of two vertices.
+        is_edge = line.startswith(b"f ") and line.count(b" ") == 2
+        if line[:2] not in (b"v ", b"f ", b"v", b"f") or (is_edge and (number < len(lines) or ended)):
             continue
         if line.count(b" ") < 3:
             raise Refusal(f'cut off or damaged: the line "{line.decode()}" has fewer than three values')
