@@ -13,8 +13,8 @@ from accuracy.review import review
 from accuracy.tasks import REAL, read_labelled, simulated_rooms
 from accuracy.trials import COLUMNS, RECIPES, detected, f1_scores, scored, trial
 from fewbox import Detector
-from fewbox.benchmarks.parallel import run_all
-from fewbox.progress import silent
+from fewbox.common.progress import silent
+from fewbox.research.parallel import run_all
 from fewbox.simulate import HELD_OUT_KINDS, OUTDOOR_HELD_OUT_KINDS
 
 GROUPS = {"unseen": HELD_OUT_KINDS, "unseen-outdoors": OUTDOOR_HELD_OUT_KINDS}

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from fewbox import Boxes, Scan
+from fewbox.common.thresholds import FRAME_TIME
 from fewbox.geometry.boxes import yaw_rotation
 from fewbox.simulate import SimulationSettings
 from fewbox.simulate.catalogue import catalogue_for
@@ -14,7 +15,6 @@ from fewbox.simulate.outdoors.terrain import Knot, make_terrain
 from fewbox.simulate.sensors.lidars import Coverage, Pattern
 from fewbox.simulate.sensors.raycast import instance
 from fewbox.simulate.sensors.returns import scan
-from fewbox.thresholds import FRAME_TIME
 
 Frames = Iterator[tuple[Scan, Boxes]]  # the true boxes keep their order from frame to frame
 
@@ -64,15 +64,15 @@ def replay(real: Scan, boxes: Boxes, seed: int, count: int) -> Frames:
     Each frame loses 30% of its points and gains 2 cm of noise. Two frames in a row are lost altogether.
     """
     rng, inside = np.random.default_rng(seed), boxes.moved(np.array([0, 0, 0.2])).contains(real, 0.1)
-    owners = np.where(inside.any(0), inside.argmax(0), -1)
+    instance_ids = np.where(inside.any(0), inside.argmax(0), -1)
     velocities = boxes.axes[:, :, 0] * np.where(boxes.labels == "car", 1.5, 0.8)[:, None]
     for number in (one for one in range(count) if one not in (count // 2, count // 2 + 1)):
-        time, kept = number * FRAME_TIME, rng.random(len(owners)) > 0.3
+        time, kept = number * FRAME_TIME, rng.random(len(instance_ids)) > 0.3
         pose = _pose(8 * time, 0.4 * time**2, 0.1 * time, 0)
-        points = real.points + np.vstack([velocities * time, np.zeros(3)])[owners]
+        points = real.points + np.vstack([velocities * time, np.zeros(3)])[instance_ids]
         points = (points[kept] + rng.normal(0, 0.02, (kept.sum(), 3)) - pose[:3, 3]) @ pose[:3, :3]
-        centres = (boxes.center + velocities * time - pose[:3, 3]) @ pose[:3, :3]
-        moved = replace(boxes, center=centres, yaw=boxes.yaw - 0.1 * time)
+        centers = (boxes.center + velocities * time - pose[:3, 3]) @ pose[:3, :3]
+        moved = replace(boxes, center=centers, yaw=boxes.yaw - 0.1 * time)
         yield Scan(points, name=f"{real.name}, {number}", time=time, pose=pose), moved
 
 

@@ -12,8 +12,8 @@ import torch
 from accuracy.robot_tasks import make_parser, taught
 from accuracy.tasks import read_labelled
 from fewbox import Boxes, metrics
-from fewbox.exporting import export_onnx
-from fewbox.thresholds import AP_MIN_SCORE
+from fewbox.common.thresholds import AP_MIN_SCORE
+from fewbox.workflows.exporting import export_onnx
 
 SETS = {"tabletop": ("carton", "cylinder"), "street": ("car", "pedestrian")}
 RUNNER = """
@@ -41,7 +41,7 @@ def main() -> None:
         detector, scans = taught(options, name, SETS[name]), read_labelled(options.data / name / "query")
         clouds, classes = [scan.points.astype(np.float32) for scan, _ in scans], np.array(detector.classes)
         with tempfile.TemporaryDirectory() as folder:
-            export_onnx(detector.lessons, detector.classes, AP_MIN_SCORE, Path(folder, "model.onnx"))
+            export_onnx(detector.submodels, detector.classes, AP_MIN_SCORE, Path(folder, "model.onnx"))
             np.savez(Path(folder, "scans.npz"), *clouds)
             subprocess.check_call(
                 [options.python, "-I", "-c", RUNNER, str(torch.get_num_threads())], cwd=folder

@@ -15,11 +15,11 @@ from scipy.spatial.distance import cdist
 
 from accuracy.surveys import CORNER, on_slope, write_las, write_layer, write_tiles
 from fewbox import Boxes, Detector, take_inventory
+from fewbox.common.thresholds import DEFAULT_MIN_SCORE
 from fewbox.geometry.boxes import yaw_rotation
 from fewbox.io.folder import list_scans
 from fewbox.simulate import SimulationSettings, simulate_scene
 from fewbox.simulate.outdoors import scenes as outdoor_scenes
-from fewbox.thresholds import DEFAULT_MIN_SCORE
 from speed.timing import command, heading, row
 
 SLOPE, SHOTS = 0.15, 5

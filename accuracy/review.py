@@ -10,8 +10,8 @@ import torch
 from accuracy.tasks import Labelled, task_named
 from accuracy.trials import RECIPES, detected, f1_scores, scored, taught
 from fewbox import Boxes, Detector, metrics
+from fewbox.common.thresholds import DEFAULT_MIN_SCORE
 from fewbox.io.labels import Labels
-from fewbox.thresholds import DEFAULT_MIN_SCORE
 
 ROUNDS, VERDICTS = 3, 10
 ACCEPTED_IOU = 0.5  # so a misplaced box on a true object is rejected

@@ -99,7 +99,10 @@ def simulated_rooms() -> Labelled:
 def _simulated(settings: SimulationSettings, seeds: Iterable[int], fewest_points: int = 0) -> Labelled:
     scans = []
     for scene in (simulate_scene(seed, settings) for seed in seeds):
-        counted = np.bincount(scene.owners[scene.owners >= 0], minlength=len(scene.boxes)) >= fewest_points
+        counted = (
+            np.bincount(scene.instance_ids[scene.instance_ids >= 0], minlength=len(scene.boxes))
+            >= fewest_points
+        )
         faint = ~counted & np.isin(scene.boxes.labels, settings.featured[:1])
         labels = Labels(scene.boxes[counted], ignore=scene.boxes[faint])
         scans.append((Scan(scene.points.astype(np.float64), name=scene.name), labels))

@@ -10,7 +10,7 @@ from accuracy.drives import Frames, replay, simulated_drive
 from accuracy.robot_tasks import make_parser, taught
 from accuracy.tasks import read_labelled
 from fewbox import Boxes, Detector, ops
-from fewbox.thresholds import DEFAULT_MIN_SCORE
+from fewbox.common.thresholds import DEFAULT_MIN_SCORE
 
 SEEN_IOU = 0.25
 CLASSES = ("car", "pedestrian")
@@ -20,7 +20,7 @@ class Remembering(Detector):
     """Searches each frame once, though it is tracked both with its pose and without."""
 
     def __init__(self, detector: Detector) -> None:
-        super().__init__(detector.lessons)
+        super().__init__(detector.submodels)
         self.found: dict[str, Boxes] = {}
 
     def upright_boxes(self, measured, *arguments):

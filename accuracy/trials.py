@@ -13,9 +13,9 @@ import torch
 from accuracy.colors import painted
 from accuracy.tasks import Labelled, task_named, write_folder
 from fewbox import Boxes, Detector, metrics
-from fewbox.progress import silent
-from fewbox.teaching import Recipe, read_course, teach
-from fewbox.thresholds import AP_MIN_SCORE, DEFAULT_MIN_SCORE
+from fewbox.common.progress import silent
+from fewbox.common.thresholds import AP_MIN_SCORE, DEFAULT_MIN_SCORE
+from fewbox.teaching import Recipe, read_support_set, teach
 
 FULL = Recipe()
 BATCH = FULL.own_scenes + FULL.composed_scenes
@@ -28,7 +28,7 @@ RECIPES = {
     "no-pasting": replace(FULL, most_pasted=0),
     "no-reshaping": replace(FULL, reshape=1.0),
     "no-own-scans": replace(FULL, own_scenes=0, composed_scenes=BATCH),
-    "no-averaging": replace(FULL, caution=0),
+    "no-averaging": replace(FULL, base_weight=0),
 }
 COLUMNS = "AP25", "AP50", "F1", "best F1", "facing", "teach s"
 ANY_CLASS = "clutter"  # the set that is scored with no regard to names
@@ -39,8 +39,8 @@ def taught(base: Detector, scans: Labelled, recipe: Recipe) -> tuple[Detector, f
     with tempfile.TemporaryDirectory() as folder:
         write_folder(scans, Path(folder))
         started = time.perf_counter()
-        course = read_course(folder, base.all_classes, "auto", "auto", silent)
-    return Detector(teach(base.lessons, course, recipe, 0, silent)), time.perf_counter() - started
+        support = read_support_set(folder, base.all_classes, "auto", "auto", silent)
+    return Detector(teach(base.submodels, support, recipe, 0, silent)), time.perf_counter() - started
 
 
 def detected(detector: Detector, scans: Labelled) -> list[Boxes]:

@@ -15,6 +15,7 @@ from pathlib import Path
 
 import numpy as np
 
+from fewbox.common.thresholds import AP_MIN_SCORE
 from fewbox.detector import Detector
 from fewbox.geometry.boxes import Boxes
 from fewbox.io.folder import ScanFile, list_scans
@@ -24,7 +25,6 @@ from fewbox.studio.editor import Editor
 from fewbox.studio.opened import OpenScan
 from fewbox.studio.project import Project
 from fewbox.studio.teacher import Teacher
-from fewbox.thresholds import AP_MIN_SCORE
 from fewbox.view.render import Camera, splat
 
 SHOTS = 5

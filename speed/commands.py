@@ -8,9 +8,9 @@ from pathlib import Path
 
 import numpy as np
 
+from fewbox.common.thresholds import FEWEST_POINTS
 from fewbox.io.labels import Labels, read_labels, write_labels
 from fewbox.io.scans import read_scan
-from fewbox.thresholds import FEWEST_POINTS
 from speed.floor import elsewhere, write_floor
 from speed.inputs import make_parser
 from speed.timing import FEWBOX, command, heading, row

@@ -6,7 +6,7 @@ from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 from pathlib import Path
 
-from fewbox.thresholds import AP_MIN_SCORE
+from fewbox.common.thresholds import AP_MIN_SCORE
 from speed.timing import FEWBOX, command, heading, row
 
 ROOM_POINTS = 50_000

@@ -39,11 +39,15 @@ def toy_scene(rng: np.random.Generator) -> Scene:
     """Points on the faces of boxes that stand on a floor 6 m wide."""
     sizes = rng.uniform(0.4, 1.5, (BOXES, 3))
     boxes = np.column_stack([rng.uniform(-2.5, 2.5, (BOXES, 2)), sizes[:, 2] / 2, sizes, np.zeros(BOXES)])
-    owners = rng.integers(-BOXES, BOXES, POINTS).clip(min=-1)
+    instance_ids = rng.integers(-BOXES, BOXES, POINTS).clip(min=-1)
     places = rng.uniform(-1, 1, (POINTS, 3))
-    on_boxes = boxes[owners, :3] + places / np.abs(places).max(1, keepdims=True) * sizes[owners] / 2
-    points = np.where(owners[:, None] < 0, places * [3, 3, 0.01], on_boxes).astype(np.float32)
-    return Scene("toy", points, Boxes.from_rows(boxes, rng.integers(CLASSES, size=BOXES).astype(str)), owners)
+    on_boxes = (
+        boxes[instance_ids, :3] + places / np.abs(places).max(1, keepdims=True) * sizes[instance_ids] / 2
+    )
+    points = np.where(instance_ids[:, None] < 0, places * [3, 3, 0.01], on_boxes).astype(np.float32)
+    return Scene(
+        "toy", points, Boxes.from_rows(boxes, rng.integers(CLASSES, size=BOXES).astype(str)), instance_ids
+    )
 
 
 def finished(job: Callable[[], object]) -> Callable[[], None]:
@@ -63,17 +67,17 @@ def with_gradient(function: Callable, leaf: Tensor, *others: Tensor) -> tuple[Te
 
 def operations(points: Tensor) -> dict[str, Callable]:
     """At the sizes that the networks ask for. The points are in random order, so prefixes are samples."""
-    centres, seeds, few = (points[:, :count].contiguous() for count in (2048, 1024, 256))
-    patches, near = ops.ball_query(points, centres, 0.16, 24), ops.ball_query(seeds, seeds, 0.4, 16)
+    centers, seeds, few = (points[:, :count].contiguous() for count in (2048, 1024, 256))
+    patches, near = ops.ball_query(points, centers, 0.16, 24), ops.ball_query(seeds, seeds, 0.4, 16)
     blend, features = ops.three_nearest(seeds, few), torch.randn(len(points), 1024, 96, device=points.device)
     large = torch.rand(min(8, len(points)), 40_000, 3, device=points.device)
     return {
         "Sample 2,048 of 12,288": partial(ops.farthest_point_sample, points, 2048),
         "Sample 2,048 of 40,000 (8 scenes)": partial(ops.farthest_point_sample, large, 2048),
         "Sample 128 of 640": partial(ops.farthest_point_sample, points[:, :640], 128),
-        "Ball query, 2,048 in 12,288": partial(ops.ball_query, points, centres, 0.16, 24),
+        "Ball query, 2,048 in 12,288": partial(ops.ball_query, points, centers, 0.16, 24),
         "Ball query, 1,024 in 1,024": partial(ops.ball_query, seeds, seeds, 0.4, 16),
-        "Local shape, 2,048 x 24": partial(ops.local_shape, points, centres, patches, 0.16),
+        "Local shape, 2,048 x 24": partial(ops.local_shape, points, centers, patches, 0.16),
         "Three nearest, 1,024 in 256": partial(ops.three_nearest, seeds, few),
         "Gather-max and gradient": partial(with_gradient, ops.gather_max, features, near),
         "Interpolation and gradient": partial(with_gradient, ops.interpolate, features[:, :256], *blend),

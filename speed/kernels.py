@@ -21,7 +21,7 @@ from torch import Tensor
 from torch.nn.functional import embedding_bag
 
 from fewbox import ops
-from fewbox.devices import keep_freed_memory
+from fewbox.common.devices import keep_freed_memory
 from fewbox.geometry.boxes import Boxes
 from speed.inputs import POINTS, make_parser, real_points
 from speed.timing import fastest, heading, ratio, row
@@ -49,7 +49,7 @@ def tree_queries(pairs: list[tuple[Tensor, Tensor]], count: int, radius: float =
 
 def point_cases(points: Tensor, count: int) -> Iterator[Case]:
     total, depths = points.shape[1], range(3, min(10, points.shape[1].bit_length() - 3))
-    centres = ops.gather(points, ops.farthest_point_sample(points, count))
+    centers = ops.gather(points, ops.farthest_point_sample(points, count))
     kdline = partial(fpsample.bucket_fps_kdline_sampling, points[0].numpy(), count, start_idx=0)
     quick = partial(torch_quickfps.sample_idx, points, count, start_idx=0)
     yield Case(
@@ -62,14 +62,14 @@ def point_cases(points: Tensor, count: int) -> Iterator[Case]:
     )
     yield Case(
         f"Ball query (0.2 m, 64), {count:,} in {total:,}",
-        partial(ops.ball_query, points, centres, 0.2, 64),
-        tree_queries([(points, centres)], 64, 0.2),
+        partial(ops.ball_query, points, centers, 0.2, 64),
+        tree_queries([(points, centers)], 64, 0.2),
     )
-    coarse = centres[:, : count // 4]
+    coarse = centers[:, : count // 4]
     yield Case(
         f"Three nearest, {count:,} in {count // 4:,}",
-        partial(ops.three_nearest, centres, coarse),
-        tree_queries([(coarse, centres)], 3),
+        partial(ops.three_nearest, centers, coarse),
+        tree_queries([(coarse, centers)], 3),
     )
     noisy = points + 0.05 * torch.randn_like(points)
     yield Case(
@@ -80,8 +80,8 @@ def point_cases(points: Tensor, count: int) -> Iterator[Case]:
 
 
 def pooling_case(points: Tensor, count: int, width: int) -> Case:
-    centres = ops.gather(points, ops.farthest_point_sample(points, count))
-    near, values = ops.ball_query(centres, centres, 0.4, 16), torch.randn(1, count, width)
+    centers = ops.gather(points, ops.farthest_point_sample(points, count))
+    near, values = ops.ball_query(centers, centers, 0.4, 16), torch.randn(1, count, width)
     rivals = [lambda: values[0][near[0]].amax(1), lambda: embedding_bag(near[0], values[0], mode="max")]
     return Case(
         f"Gather-max, {count:,} x 16 x {width}", partial(ops.gather_max, values, near), {"torch": rivals}

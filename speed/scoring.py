@@ -22,8 +22,8 @@ def made_up_scan(rng: np.random.Generator) -> tuple[Boxes, Boxes]:
     rows = rng.uniform([0, 0, 0.3] + [0.5] * 4, [6, 6, 0.6] + [1.5] * 4, (LABELS, 7))
     names = np.array([f"kind{number}" for number in rng.integers(CLASSES, size=LABELS)])
     seen = rng.integers(LABELS, size=DETECTIONS)
-    guesses = rows[seen] + rng.uniform(-0.3, 0.3, (DETECTIONS, 7))
-    return Boxes.from_rows(rows, names), Boxes.from_rows(guesses, names[seen], rng.random(DETECTIONS))
+    predictions = rows[seen] + rng.uniform(-0.3, 0.3, (DETECTIONS, 7))
+    return Boxes.from_rows(rows, names), Boxes.from_rows(predictions, names[seen], rng.random(DETECTIONS))
 
 
 def main() -> None:

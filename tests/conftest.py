@@ -41,7 +41,7 @@ def block_scene():
             shell = rng.uniform(-1, 1, (800, 3))
             shell /= np.abs(shell).max(1, keepdims=True)
             parts.append((shell[shell[:, 2] > -0.85] * box.size / 2) @ axes.T + box.center)
-        owners = np.repeat(np.arange(-1, len(boxes)), [len(part) for part in parts])
-        return Scene(f"blocks {seed}", np.concatenate(parts).astype(np.float32), boxes, owners)
+        instance_ids = np.repeat(np.arange(-1, len(boxes)), [len(part) for part in parts])
+        return Scene(f"blocks {seed}", np.concatenate(parts).astype(np.float32), boxes, instance_ids)
 
     return make

@@ -4,9 +4,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from fewbox import ops
-from fewbox.class_shape import ODD_SIZE_SPREADS, ClassShape, apply_shape, turned_to
 from fewbox.geometry.boxes import yaw_rotation
-from fewbox.nn.guesses import Objects
+from fewbox.model.class_shape import ODD_SIZE_SPREADS, ClassShape, apply_shape, turned_to
+from fewbox.nn.predictions import Objects
 
 SEEDS = st.integers(0, 10**6)
 SIZE = np.array([2.0, 1.0, 0.8])

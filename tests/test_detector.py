@@ -5,11 +5,11 @@ import pytest
 import torch
 
 from fewbox import Detector, FewboxError, metrics, read_scan
+from fewbox.common.thresholds import AP_MIN_SCORE, DEFAULT_MIN_SCORE
 from fewbox.io.folder import list_scans
 from fewbox.io.labels import Labels, read_labels, write_labels
 from fewbox.io.scans import write_ply
 from fewbox.simulate import SimulationSettings, simulate_scene
-from fewbox.thresholds import AP_MIN_SCORE, DEFAULT_MIN_SCORE
 
 
 @pytest.fixture(scope="module")

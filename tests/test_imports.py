@@ -8,19 +8,17 @@ import fewbox
 # docs/architecture.md, from the top.
 LAYERS = [
     "__init__ __main__ cli studio",
-    "benchmarks",
-    "demo batch file_streams evaluation checking exporting inventory",
-    "detector detections streams",
+    "research",
+    "workflows",
+    "detector detections tracking",
     "teaching",
     "training",
-    "masks tracking",
-    "inference decoding model_file",
-    "lesson class_shape appearance rejections",
+    "model",
     "simulate view io metrics",
     "nn",
     "geometry",
     "ops",
-    "arguments atomic devices errors progress thresholds",
+    "common errors",
 ]
 DEPTH = {name: depth for depth, names in enumerate(LAYERS) for name in names.split()}
 

@@ -3,14 +3,15 @@
 import numpy as np
 import pytest
 
-from fewbox import Detector, inference, ops
+from fewbox import Detector, ops
+from fewbox.model import inference
 
 LEAST, SURE = 0.01, 0.3
 
 
 @pytest.fixture(scope="module")
-def lesson():
-    return Detector.load(device="cpu").lessons[0]
+def submodel():
+    return Detector.load(device="cpu").submodels[0]
 
 
 @pytest.fixture(scope="module")
@@ -19,14 +20,14 @@ def yard(block_scene):
     return np.concatenate([block_scene(n).points + np.float32([5 * n, 0, 0]) for n in range(8)])
 
 
-def objects(lesson, points):
-    found = inference.find_objects(lesson, points, "whole")
+def objects(submodel, points):
+    found = inference.find_objects(submodel, points, "whole")
     return found[found.scores >= LEAST]
 
 
 @pytest.fixture(scope="module")
-def whole(lesson, yard):
-    return objects(lesson, yard)
+def whole(submodel, yard):
+    return objects(submodel, yard)
 
 
 def assert_alike(one, other, iou=0.98, score=0.02):
@@ -39,23 +40,25 @@ def assert_alike(one, other, iou=0.98, score=0.02):
 
 
 @pytest.mark.parametrize(("limit", "value"), [("MOST_SEEDS", 500), ("WIDEST", 20.0)])
-def test_tiles_leave_the_result_the_same(lesson, yard, whole, monkeypatch, limit, value):
+def test_tiles_leave_the_result_the_same(submodel, yard, whole, monkeypatch, limit, value):
     monkeypatch.setattr(inference, limit, value)
     shares = []
-    tiles = list(inference.search(lesson, yard, "whole", lambda _, done, total: shares.append(done / total)))
+    tiles = list(
+        inference.search(submodel, yard, "whole", lambda _, done, total: shares.append(done / total))
+    )
     assert len(tiles) >= 4
     assert len(shares) >= len(tiles) and shares == sorted(shares) and shares[-1] == 1
-    assert_alike(objects(lesson, yard), whole)
+    assert_alike(objects(submodel, yard), whole)
 
 
-def test_strays_leave_the_result_the_same(lesson, yard, whole):
+def test_strays_leave_the_result_the_same(submodel, yard, whole):
     strays = np.float32([[1e3, 0, 0], [0, -4e4, 9], [1e12, 1e12, 1e12], [0, 0, -1e30]])
-    assert_alike(objects(lesson, np.concatenate([strays, yard])), whole)
+    assert_alike(objects(submodel, np.concatenate([strays, yard])), whole)
 
 
-def test_an_upper_storey_stands_on_its_own_floor(lesson, yard, whole):
+def test_an_upper_storey_stands_on_its_own_floor(submodel, yard, whole):
     rise = np.float32([0, 0, 4])
-    found = objects(lesson, np.concatenate([yard, yard + rise]))
+    found = objects(submodel, np.concatenate([yard, yard + rise]))
     assert_alike(found[found.center[:, 2] < 3], whole)
     upper, sure = found[found.center[:, 2] > 3].moved(-rise), whole[whole.scores >= SURE]
     assert np.median(ops.box_iou(sure.rows, upper.rows).max(1)) > 0.7  # the voxels cut it differently

@@ -28,10 +28,10 @@ def random_scans(seed, scans, labels=6, detections=20):
         rows = rng.uniform([0, 0, 0, 0.4, 0.4, 0.4, -3], [4, 4, 0.5, 1.5, 1.5, 1.5, 3], (labels, 7))
         names = rng.choice(["bed", "chair", "lamp"], labels)
         seen = rng.integers(labels, size=rng.integers(detections + 1))
-        guesses = rows[seen] + rng.uniform(-0.3, 0.3, (len(seen), 7))
+        predictions = rows[seen] + rng.uniform(-0.3, 0.3, (len(seen), 7))
         called = np.where(rng.random(len(seen)) < 0.8, names[seen], rng.choice(["bed", "sofa"], len(seen)))
         truth.append(Boxes.from_rows(rows, names)[: rng.integers(labels + 1)])
-        found.append(Boxes.from_rows(guesses, called, rng.random(len(seen)).round(1)))
+        found.append(Boxes.from_rows(predictions, called, rng.random(len(seen)).round(1)))
     return truth, found
 
 

@@ -16,7 +16,7 @@ from vision_msgs.msg import Detection3DArray
 from visualization_msgs.msg import MarkerArray
 
 from fewbox import Detector, FewboxError
-from fewbox.thresholds import DEFAULT_MIN_SCORE
+from fewbox.common.thresholds import DEFAULT_MIN_SCORE
 
 PARAMETERS = {"model": "", "classes": "", "min_score": DEFAULT_MIN_SCORE, "up": "auto", "max_age": 0.5}
 

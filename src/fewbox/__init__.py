@@ -8,13 +8,13 @@ from fewbox.errors import FewboxError
 if TYPE_CHECKING:
     from fewbox.detections import Detections
     from fewbox.detector import Detector
-    from fewbox.evaluation import evaluate
     from fewbox.geometry.boxes import Boxes
     from fewbox.geometry.scan import Scan
-    from fewbox.inventory.run import take_inventory
     from fewbox.io.frames import read_frames
     from fewbox.io.scans import read_scan
     from fewbox.io.scans.depth import scan_from_depth
+    from fewbox.workflows.evaluation import evaluate
+    from fewbox.workflows.inventory.run import take_inventory
 
 __all__ = [
     "Boxes",
@@ -35,11 +35,11 @@ _HOMES = {
     "Detections": "fewbox.detections",
     "Detector": "fewbox.detector",
     "Scan": "fewbox.geometry.scan",
-    "evaluate": "fewbox.evaluation",
+    "evaluate": "fewbox.workflows.evaluation",
     "read_frames": "fewbox.io.frames",
     "read_scan": "fewbox.io.scans",
     "scan_from_depth": "fewbox.io.scans.depth",
-    "take_inventory": "fewbox.inventory.run",
+    "take_inventory": "fewbox.workflows.inventory.run",
 }
 
 

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from fewbox.arguments import checked
+from fewbox.common.arguments import checked
 from fewbox.errors import FewboxError
 from fewbox.geometry.boxes import Boxes
 from fewbox.geometry.frame import Frame
@@ -25,22 +25,24 @@ class Detections(Boxes):
     """Scored boxes, best first, in the coordinates and units of their scan."""
 
     scan: Scan = field(kw_only=True)
-    owners: Callable[[Scan, Boxes], np.ndarray] | None = field(default=None, kw_only=True)  # of the points
+    instance_ids: Callable[[Scan, Boxes], np.ndarray] | None = field(
+        default=None, kw_only=True
+    )  # of the points
 
     @staticmethod
-    def of(upright: Boxes, scan: Scan, frame: Frame, owners: Callable[..., np.ndarray]) -> "Detections":
+    def of(upright: Boxes, scan: Scan, frame: Frame, instance_ids: Callable[..., np.ndarray]) -> "Detections":
         """From boxes in the model's frame."""
         # With its up and unit settled, `show` draws the scan as it was read here.
         up = up_option(frame.rotation[2]) if frame.tilt else frame.up
         scan = replace(scan, given_up=up, given_units=frame.units)
-        return Detections(**vars(frame.boxes_to_scan(upright)), scan=scan, owners=owners)
+        return Detections(**vars(frame.boxes_to_scan(upright)), scan=scan, instance_ids=instance_ids)
 
     @cached_property
     def point_ids(self) -> np.ndarray:
         """(N,) for each point that was given, the index of its box, or -1. Worked out on first use."""
-        if self.owners is None:
+        if self.instance_ids is None:
             raise FewboxError(f"{self.scan.name}: only boxes that a detector found have `point_ids`")
-        return self.owners(self.scan, self)
+        return self.instance_ids(self.scan, self)
 
     @checked
     def save(self, path: str | Path, format: str | None = None) -> None:

@@ -7,9 +7,11 @@ from typing import Any
 import numpy as np
 import torch
 
-from fewbox.arguments import checked
+from fewbox.common.arguments import checked
+from fewbox.common.devices import keep_freed_memory, pick_device
+from fewbox.common.progress import Progress, silent
+from fewbox.common.thresholds import DEFAULT_MIN_SCORE, check_min_score
 from fewbox.detections import Detections
-from fewbox.devices import keep_freed_memory, pick_device
 from fewbox.errors import FewboxError
 from fewbox.geometry.boxes import Boxes
 from fewbox.geometry.failed_returns import without_failed_returns
@@ -17,53 +19,51 @@ from fewbox.geometry.frame import Frame, find_frame
 from fewbox.geometry.scan import Scan
 from fewbox.geometry.tiles import best_of_overlapping
 from fewbox.geometry.up import up_option
-from fewbox.inference import find_classes, find_objects
 from fewbox.io.labels import Spellings
 from fewbox.io.scans import as_scan_and_mask
-from fewbox.lesson import Lesson
-from fewbox.masks import PointOwners
-from fewbox.model_file import BUNDLED_MODEL, load_model, save_model
-from fewbox.progress import Progress, silent
-from fewbox.rejections import without_rejected
-from fewbox.streams import Stream
-from fewbox.thresholds import DEFAULT_MIN_SCORE, check_min_score
+from fewbox.model.file import BUNDLED_MODEL, load_model, save_model
+from fewbox.model.inference import find_classes, find_objects
+from fewbox.model.masks import PointInstanceIds
+from fewbox.model.rejections import without_rejected
+from fewbox.model.submodel import Submodel
+from fewbox.tracking.streams import Stream
 
 
 class Detector:
     """Finds objects in scans. It never changes: `teach` returns a new one."""
 
-    def __init__(self, lessons: Sequence[Lesson]) -> None:
+    def __init__(self, submodels: Sequence[Submodel]) -> None:
         keep_freed_memory()
-        self.lessons = tuple(lessons)
+        self.submodels = tuple(submodels)
 
     @classmethod
     @checked
     def load(cls, path: str | Path | None = None, device: str | torch.device = "auto") -> "Detector":
         """The model saved at `path`, or the bundled one."""
         chosen = pick_device(device)
-        lessons = load_model(BUNDLED_MODEL if path is None else path)
-        for lesson in lessons:
-            lesson.network.to(chosen)
-        return cls(lessons)
+        submodels = load_model(BUNDLED_MODEL if path is None else path)
+        for submodel in submodels:
+            submodel.network.to(chosen)
+        return cls(submodels)
 
     @checked
     def save(self, path: str | Path) -> None:
-        save_model(path, self.lessons)
+        save_model(path, self.submodels)
 
     @property
     def classes(self) -> tuple[str, ...]:
         """Those that `detect` reports: the ones that were taught or, before any teaching, the base's."""
-        taught = [lesson for lesson in self.lessons if lesson.pretrained is None] or self.lessons
-        return tuple(dict.fromkeys(name for lesson in taught for name in lesson.shown))
+        taught = [submodel for submodel in self.submodels if submodel.pretrained is None] or self.submodels
+        return tuple(dict.fromkeys(name for submodel in taught for name in submodel.shown))
 
     @property
     def all_classes(self) -> tuple[str, ...]:
         """Those that `detect` can be asked for."""
-        return tuple(dict.fromkeys(name for lesson in self.lessons for name in lesson.shown))
+        return tuple(dict.fromkeys(name for submodel in self.submodels for name in submodel.shown))
 
     @property
     def taught_on(self) -> list[tuple[float, float]]:
-        return [one for lesson in self.lessons for one in lesson.taught_on]
+        return [one for submodel in self.submodels for one in submodel.taught_on]
 
     def choose_classes(self, names: str | Iterable[str] | None) -> tuple[str, ...]:
         """`names` as the model spells them. None stands for `classes`."""
@@ -94,24 +94,24 @@ class Detector:
         measured = without_failed_returns(scan)
         frame = find_frame(measured, up, units, like=self.taught_on)
         boxes = self.upright_boxes(measured, frame, chosen, min_score, progress)
-        return Detections.of(boxes, scan, frame, PointOwners(self.lessons, frame, finite))
+        return Detections.of(boxes, scan, frame, PointInstanceIds(self.submodels, frame, finite))
 
     def upright_boxes(
         self, measured: Scan, frame: Frame, chosen: Sequence[str], min_score: float, progress: Progress
     ) -> Boxes:
         """In the model's frame, for a scan that has no failed returns."""
         parts = []
-        for lesson in self.lessons:
-            if names := [name for name in lesson.shown if name in chosen]:
-                points = frame.points_to_model(measured.points, lesson.scale)
+        for submodel in self.submodels:
+            if names := [name for name in submodel.shown if name in chosen]:
+                points = frame.points_to_model(measured.points, submodel.scale)
                 try:
-                    boxes = find_classes(lesson, points, names, min_score, measured, progress)
+                    boxes = find_classes(submodel, points, names, min_score, measured, progress)
                 except FewboxError as error:
                     raise FewboxError(f"{measured.name}: {error}") from error
-                parts.append(boxes.scaled(1 / lesson.scale))
-        # Two lessons may share a name, for objects of two sizes.
+                parts.append(boxes.scaled(1 / submodel.scale))
+        # Two submodels may share a name, for objects of two sizes.
         boxes = best_of_overlapping(Boxes.join(parts))
-        rejections = [one for lesson in self.lessons for one in lesson.rejections]
+        rejections = [one for submodel in self.submodels for one in submodel.rejections]
         return without_rejected(boxes, rejections, measured, frame)
 
     @checked
@@ -141,7 +141,7 @@ class Detector:
 
     def propose(self, points: np.ndarray, scale: float = 1.0, extent: str = "whole") -> Boxes:
         """Boxes round whatever `scale` makes as large as furniture, in (N, 3) upright points in metres."""
-        return find_objects(self.lessons[0], (points * scale).astype(np.float32), extent).scaled(1 / scale)
+        return find_objects(self.submodels[0], (points * scale).astype(np.float32), extent).scaled(1 / scale)
 
     @checked
     def teach(
@@ -158,13 +158,13 @@ class Detector:
 
         `instant` only builds their prototypes. Otherwise a fine-tune follows, of `steps` if given.
         """
-        from fewbox.teaching import Recipe, read_course, teach
+        from fewbox.teaching import Recipe, read_support_set, teach
 
         if seed < 0 or (steps or 0) < 0:
             raise FewboxError("the seed and the steps cannot be negative")
-        course = read_course(folder, self.all_classes, up_option(up), units, progress)
+        support = read_support_set(folder, self.all_classes, up_option(up), units, progress)
         recipe = Recipe(steps=0 if instant else Recipe.steps if steps is None else steps)
-        return Detector(teach(self.lessons, course, recipe, seed, progress))
+        return Detector(teach(self.submodels, support, recipe, seed, progress))
 
     def __repr__(self) -> str:
         return f"<Detector of {', '.join(self.classes)}>"

@@ -146,9 +146,9 @@ def _paired(first: Boxes, second: Boxes, i: np.ndarray, j: np.ndarray) -> np.nda
     near = np.linalg.norm(offsets, axis=1) < _reach(first)[i] + _reach(second)[j]
     a, b = first[i[near]], second[j[near]]
     into_first = a.axes.swapaxes(1, 2)
-    centres = np.einsum("nij,nj->ni", into_first, offsets[near])
+    centers = np.einsum("nij,nj->ni", into_first, offsets[near])
     iou = np.zeros(len(i))
-    iou[near] = tilted_iou(centres, a.size / 2, into_first @ b.axes * b.size[:, None] / 2)
+    iou[near] = tilted_iou(centers, a.size / 2, into_first @ b.axes * b.size[:, None] / 2)
     return iou
 
 

@@ -1,12 +1,12 @@
 import pytest
 import torch
 
-from fewbox.benchmarks.data import BenchmarkFolder
-from fewbox.benchmarks.fs_sim import make_fs_sim
-from fewbox.benchmarks.methods import parse_method
-from fewbox.benchmarks.splits import find_split
-from fewbox.benchmarks.task import Task
-from fewbox.progress import silent
+from fewbox.common.progress import silent
+from fewbox.research.data import BenchmarkFolder
+from fewbox.research.fs_sim import make_fs_sim
+from fewbox.research.methods import parse_method
+from fewbox.research.splits import find_split
+from fewbox.research.task import Task
 
 
 @pytest.fixture(scope="session")

@@ -5,15 +5,15 @@ import numpy as np
 import pytest
 import torch
 
-from fewbox.benchmarks.comparisons import RECIPES
-from fewbox.benchmarks.comparisons.fadi import Association, associate, margin_loss
-from fewbox.benchmarks.comparisons.generalized import balance_loss
-from fewbox.benchmarks.comparisons.parts import BalancedScenes, novel_mask
 from fewbox.geometry.scene import UNKNOWN
 from fewbox.nn.comparisons.cosine import CosineClassifier
 from fewbox.nn.comparisons.decoupled import box_features, calibrate
-from fewbox.nn.guesses import Guesses
-from fewbox.nn.truth import Match
+from fewbox.nn.predictions import Predictions
+from fewbox.nn.targets import Match
+from fewbox.research.comparisons import RECIPES
+from fewbox.research.comparisons.fadi import Association, associate, margin_loss
+from fewbox.research.comparisons.generalized import balance_loss
+from fewbox.research.comparisons.parts import BalancedScenes, novel_mask
 from fewbox.training.loop import Run, train
 from fewbox.training.losses import DetectionObjective
 
@@ -38,7 +38,7 @@ def test_the_balanced_set_has_k_boxes_of_each_class_and_ignores_other_base_objec
         others = [
             box for box, name in enumerate(whole.boxes.labels) if name in task.base and box not in shots
         ]
-        np.testing.assert_array_equal(scene.owners == UNKNOWN, np.isin(whole.owners, others))
+        np.testing.assert_array_equal(scene.instance_ids == UNKNOWN, np.isin(whole.instance_ids, others))
         ignored += len(others)
     assert ignored
 
@@ -88,7 +88,7 @@ def test_the_balance_loss_is_not_swamped_by_easy_negatives_and_heeds_hard_ones()
 def test_defrcn_keeps_the_proposal_gradient_from_the_backbone_and_scales_the_heads(job_of):
     job = job_of("groupfree-defrcn")
     network, batch = job.network(), job.batches(job.scenes)(0)
-    _, seeds, features = network.find_seeds(batch.points, batch.truth)
+    _, seeds, features = network.find_seeds(batch.points, batch.targets)
     losses = network.propose(seeds, features)[1]
 
     def gradient(loss, of):
@@ -114,8 +114,8 @@ def test_defrcn_tunes_above_the_backbone_and_then_stores_prototypes(job_of):
 def test_calibration_moves_only_likely_novel_scores_toward_the_likeness_of_the_box():
     seeds, features = torch.tensor([[0.0, 0, 0], [5, 0, 0], [9, 0, 0]]), torch.eye(2)[[1, 0, 1]]
     boxes = np.column_stack([seeds, np.ones((3, 3)), np.zeros(3)])
-    guesses = Guesses(boxes, np.ones(3), np.float32([[0.3, 0.4], [0.3, 0.4], [0.3, 0.04]]))
-    scores = calibrate(guesses, seeds, features, torch.eye(2), torch.tensor([False, True])).scores
+    predictions = Predictions(boxes, np.ones(3), np.float32([[0.3, 0.4], [0.3, 0.4], [0.3, 0.04]]))
+    scores = calibrate(predictions, seeds, features, torch.eye(2), torch.tensor([False, True])).scores
     np.testing.assert_allclose(scores, [[0.3, 0.7], [0.3, 0.2], [0.3, 0.04]], atol=1e-6)
 
 
@@ -134,7 +134,9 @@ def test_association_trains_shots_under_their_stand_ins_labels(job_of):
     job = job_of("groupfree-fadi")
     network, batch = job.network(adaptation="cosine"), job.batches(job.task.support)(0)
     losses = Association(network, torch.full((10,), 3))(batch)
-    relabelled = batch._replace(truth=batch.truth._replace(classes=torch.full_like(batch.truth.classes, 3)))
+    relabelled = batch._replace(
+        targets=batch.targets._replace(classes=torch.full_like(batch.targets.classes, 3))
+    )
     plain = DetectionObjective(network)
     assert losses["class"] == plain(relabelled)["class"] != plain(batch)["class"]
     assert "box" not in losses

@@ -2,12 +2,12 @@ from dataclasses import replace
 
 import pytest
 
-from fewbox.benchmarks.comparisons import RECIPES
-from fewbox.benchmarks.methods import parse_method
-from fewbox.benchmarks.recipe import Job, follow
-from fewbox.benchmarks.scoring import score_lesson
-from fewbox.benchmarks.task import Task
 from fewbox.geometry.whole import prepare_points
+from fewbox.research.comparisons import RECIPES
+from fewbox.research.methods import parse_method
+from fewbox.research.recipe import Job, follow
+from fewbox.research.scoring import score_submodel
+from fewbox.research.task import Task
 from fewbox.training.batches import Sample
 from fewbox.training.loop import Run
 
@@ -20,7 +20,12 @@ def unaugmented(scene, rng):
     indices, origin = prepare_points(scene.points)
     rows = scene.boxes.moved(-origin).rows
     return Sample(
-        scene.name, scene.points[indices] - origin, scene.owners[indices], rows, rows, scene.boxes.labels
+        scene.name,
+        scene.points[indices] - origin,
+        scene.instance_ids[indices],
+        rows,
+        rows,
+        scene.boxes.labels,
     )
 
 
@@ -58,8 +63,8 @@ def test_learns_two_frames_by_heart_novel_classes_included(name, task, monkeypat
     job = parse_method(f"{name}:optimiser=adamw:rate=0.003:copies=1:second_stage=0").job(
         task, "sim", "compact", 100, 2
     )
-    lesson, _ = follow(with_fixed_steps(RECIPES[name]), job, Run())
-    scores = score_lesson(lesson, task.folder, task.scans, 2)
+    submodel, _ = follow(with_fixed_steps(RECIPES[name]), job, Run())
+    scores = score_submodel(submodel, task.folder, task.scans, 2)
     novel, base = scores.ap(0.25, task.novel), scores.ap(0.25, task.base)
     print(f"{name}: AP25 {novel:.0f} novel, {base:.0f} base")
     # The bar is low for the methods that may tune only last layers, on features that knew three objects.

@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 import torch
 
-from fewbox.benchmarks.comparisons import RECIPES
-from fewbox.benchmarks.comparisons.contrast import PairBatches, info_nce
-from fewbox.benchmarks.comparisons.fractals import FractalScenes, attractor, find_kinds
-from fewbox.geometry.owners import owners_from_boxes
+from fewbox.geometry.instances import instance_ids_from_boxes
 from fewbox.metrics import overlaps
+from fewbox.research.comparisons import RECIPES
+from fewbox.research.comparisons.contrast import PairBatches, info_nce
+from fewbox.research.comparisons.fractals import FractalScenes, attractor, find_kinds
 from fewbox.training.loop import Run, train
 
 
@@ -47,7 +47,7 @@ def test_scene_contexts_keep_far_negatives_from_drowning_a_near_one():
 def test_contrast_needs_no_labels_and_hands_its_backbone_on(name, contexts, job_of):
     stages = RECIPES[name](job_of(name))
     first = next(stages)
-    assert first.objective.contexts == contexts and not hasattr(first.batches(0), "truth")
+    assert first.objective.contexts == contexts and not hasattr(first.batches(0), "targets")
     assert next(stages).objective.network.backbone is first.objective.backbone
 
 
@@ -66,9 +66,11 @@ def test_fractal_scenes_have_solid_objects_in_tight_boxes_that_do_not_touch():
     for seed in range(5):
         scene = FractalScenes(kinds, seed)[0]
         assert np.count_nonzero(overlaps(scene.boxes, scene.boxes)) == len(scene.boxes) >= 5
-        assert (owners_from_boxes(scene.points, scene.boxes) == scene.owners).mean() > 0.95
+        assert (instance_ids_from_boxes(scene.points, scene.boxes) == scene.instance_ids).mean() > 0.95
         for box, (axes, row) in enumerate(zip(scene.boxes.axes, scene.boxes.rows, strict=True)):
-            np.testing.assert_allclose(np.ptp(scene.points[scene.owners == box] @ axes, 0), row[3:6], 1e-4)
+            np.testing.assert_allclose(
+                np.ptp(scene.points[scene.instance_ids == box] @ axes, 0), row[3:6], 1e-4
+            )
             assert math.isclose(row[2], row[5] / 2, rel_tol=1e-5)
 
 

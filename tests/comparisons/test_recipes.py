@@ -5,12 +5,12 @@ import numpy as np
 import pytest
 import torch
 
-from fewbox.benchmarks.comparisons import RECIPES
-from fewbox.benchmarks.methods import COMPARISONS, parse_method
-from fewbox.benchmarks.recipe import follow
 from fewbox.detector import Detector
 from fewbox.errors import FewboxError
-from fewbox.model_file import load_model, save_model
+from fewbox.model.file import load_model, save_model
+from fewbox.research.comparisons import RECIPES
+from fewbox.research.methods import COMPARISONS, parse_method
+from fewbox.research.recipe import follow
 from fewbox.training.loop import Run
 
 
@@ -19,19 +19,19 @@ def assert_same_weights(network, other):
 
 
 def check_round_trip(name, job, folder):
-    lesson, _ = follow(RECIPES[name], job, Run(folder))
-    save_model(folder / "model.safetensors", [lesson])
+    submodel, _ = follow(RECIPES[name], job, Run(folder))
+    save_model(folder / "model.safetensors", [submodel])
     (loaded,) = load_model(folder / "model.safetensors")
-    assert type(loaded.network) is type(lesson.network)
+    assert type(loaded.network) is type(submodel.network)
     points = job.task.scenes[0].points
     found, again = (
-        Detector([one]).detect(points, min_score=0, up="z", units="m") for one in (lesson, loaded)
+        Detector([one]).detect(points, min_score=0, up="z", units="m") for one in (submodel, loaded)
     )
     assert set(found.labels) >= set(job.task.novel)
     assert np.isfinite(found.rows).all() and found.scores.min() >= 0 and found.scores.max() <= 1
     np.testing.assert_array_equal(found.rows, again.rows)
     np.testing.assert_array_equal(found.scores, again.scores)
-    return lesson
+    return submodel
 
 
 def test_every_method_has_a_recipe():
@@ -41,8 +41,8 @@ def test_every_method_has_a_recipe():
 @pytest.mark.parametrize("name", RECIPES)
 def test_trains_saves_loads_detects_and_resumes(name, job_of, tmp_path):
     job = job_of(name, passes=2)
-    lesson = check_round_trip(name, job, tmp_path)
-    assert_same_weights(follow(RECIPES[name], job, Run(tmp_path))[0].network, lesson.network)
+    submodel = check_round_trip(name, job, tmp_path)
+    assert_same_weights(follow(RECIPES[name], job, Run(tmp_path))[0].network, submodel.network)
 
 
 @pytest.mark.slow
@@ -78,6 +78,6 @@ def test_settings_that_a_method_cannot_take_are_refused(text):
 
 
 def test_the_main_job_does_not_import_them():
-    code = "import sys, fewbox.detector, fewbox.benchmarks.methods; print(*sys.modules)"
+    code = "import sys, fewbox.detector, fewbox.research.methods; print(*sys.modules)"
     modules = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
     assert "fewbox.nn.build" in modules and ".comparisons" not in modules

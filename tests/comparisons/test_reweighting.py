@@ -1,12 +1,12 @@
 import numpy as np
 import torch
 
-from fewbox.benchmarks.comparisons import RECIPES
-from fewbox.benchmarks.comparisons.meta import choose_ways, cut_out_objects
 from fewbox.geometry.scene import BACKGROUND, UNKNOWN
 from fewbox.nn.comparisons.one_class import only_class
 from fewbox.nn.refining import Seeds
-from fewbox.nn.truth import Match, Truth
+from fewbox.nn.targets import Match, Targets
+from fewbox.research.comparisons import RECIPES
+from fewbox.research.comparisons.meta import choose_ways, cut_out_objects
 
 
 def test_meta_votenet_knows_a_class_by_its_prototype_alone(job_of):
@@ -53,15 +53,21 @@ def test_only_shots_are_cut_out_for_a_novel_class(job_of):
     for name in job.task.novel:
         ((scan, box),) = job.task.draw(name)
         scene = job.task.folder.whole(scan)
-        shot = (scene.points[scene.owners == box] - scene.boxes.center[box]).astype(np.float32)
+        shot = (scene.points[scene.instance_ids == box] - scene.boxes.center[box]).astype(np.float32)
         assert set(map(tuple, objects[job.numbers[name]].flatten(0, 1).numpy())) <= set(map(tuple, shot))
 
 
 def test_an_episode_seeks_the_scenes_own_classes_and_takes_the_others_for_background():
-    owners = torch.tensor([[0, 1, 2, BACKGROUND, UNKNOWN]])
-    truth = Truth(None, None, torch.tensor([[7, 2, 7, 5]]), torch.tensor([[True] * 3 + [False]]), owners)
-    ways = [set(choose_ways(truth, 10)[0].tolist()) for _ in range(50)]
+    instance_ids = torch.tensor([[0, 1, 2, BACKGROUND, UNKNOWN]])
+    targets = Targets(
+        None, None, torch.tensor([[7, 2, 7, 5]]), torch.tensor([[True] * 3 + [False]]), instance_ids
+    )
+    ways = [set(choose_ways(targets, 10)[0].tolist()) for _ in range(50)]
     assert set.intersection(*ways) == {2, 7}
-    seeds = only_class(Seeds(None, None, truth, owners), torch.tensor([7]))
-    assert seeds.truth.valid.tolist() == [[True, False, True, False]]
-    assert seeds.owners.tolist() == seeds.truth.owners.tolist() == [[0, BACKGROUND, 2, BACKGROUND, UNKNOWN]]
+    seeds = only_class(Seeds(None, None, targets, instance_ids), torch.tensor([7]))
+    assert seeds.targets.valid.tolist() == [[True, False, True, False]]
+    assert (
+        seeds.instance_ids.tolist()
+        == seeds.targets.instance_ids.tolist()
+        == [[0, BACKGROUND, 2, BACKGROUND, UNKNOWN]]
+    )

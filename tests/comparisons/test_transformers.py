@@ -10,34 +10,36 @@ from fewbox.nn.comparisons.detr import COPIES, assign
 from fewbox.nn.comparisons.groupfree import closest_seeds
 from fewbox.nn.comparisons.transformer import DECODER_LAYERS, QUERIES
 from fewbox.nn.refining import Seeds
-from fewbox.nn.truth import Truth
+from fewbox.nn.targets import Targets
 from fewbox.training.losses import DetectionObjective
 
 
-def test_groupfree_picks_each_objects_own_seeds_nearest_its_centre():
+def test_groupfree_picks_each_objects_own_seeds_nearest_its_center():
     positions = torch.arange(10.0)[None, :, None] * torch.tensor([1, 0, 0])
-    owners = torch.tensor([[0, 0, 0, -1, 0, 0, 0, 1, 1, -1]])
+    instance_ids = torch.tensor([[0, 0, 0, -1, 0, 0, 0, 1, 1, -1]])
     boxes = torch.tensor([[[3.0, 0, 0, 1, 1, 1, 0], [8, 0, 0, 1, 1, 1, 0], [0, 0, 0, 1, 1, 1, 0]]])
-    picked = closest_seeds(Seeds(None, positions, Truth(boxes, *[None] * 4), owners))
+    picked = closest_seeds(Seeds(None, positions, Targets(boxes, *[None] * 4), instance_ids))
     assert picked[0].nonzero().flatten().tolist() == [1, 2, 4, 5, 7, 8]
 
 
 def test_groupfree_trains_a_query_on_the_object_it_lies_on_in_every_layer(job_of):
     job = job_of("groupfree-pvae")
     batch = job.batches(job.scenes)(0)
-    prediction = job.network()(batch.points, batch.truth)
-    owners = batch.truth.owners.gather(1, prediction.seed_index.gather(1, prediction.proposals.leaders))
-    assert owners.shape == (2, DECODER_LAYERS * QUERIES) and (owners >= 0).any()
-    assert torch.equal(torch.where(prediction.match.positive, prediction.match.box, -1), owners.long())
+    prediction = job.network()(batch.points, batch.targets)
+    instance_ids = batch.targets.instance_ids.gather(
+        1, prediction.seed_index.gather(1, prediction.proposals.leaders)
+    )
+    assert instance_ids.shape == (2, DECODER_LAYERS * QUERIES) and (instance_ids >= 0).any()
+    assert torch.equal(torch.where(prediction.match.positive, prediction.match.box, -1), instance_ids.long())
 
 
 def test_3detr_matches_every_box_equally_often_in_every_layer(job_of):
     job = job_of("3detr-pvae")
     batch = job.batches(job.scenes)(0)
-    match = job.network()(batch.points, batch.truth).match
+    match = job.network()(batch.points, batch.targets).match
     chosen = torch.where(match.positive, match.box, -1).view(2, DECODER_LAYERS, QUERIES, 1)
-    counts = (chosen == torch.arange(batch.truth.valid.shape[1])).sum(2)
-    assert torch.equal(counts, COPIES * batch.truth.valid[:, None].expand_as(counts))
+    counts = (chosen == torch.arange(batch.targets.valid.shape[1])).sum(2)
+    assert torch.equal(counts, COPIES * batch.targets.valid[:, None].expand_as(counts))
 
 
 @settings(derandomize=True, max_examples=25, deadline=None)

@@ -2,15 +2,15 @@ import numpy as np
 import pytest
 
 from fewbox import Detector, FewboxError, Scan
-from fewbox.checking import check
+from fewbox.common.progress import silent
 from fewbox.geometry.failed_returns import without_failed_returns
 from fewbox.geometry.frame import find_frame
 from fewbox.io.folder import list_folder
 from fewbox.io.labels import Labels, write_labels
 from fewbox.io.scans import write_scan
-from fewbox.progress import silent
-from fewbox.teaching import read_course
+from fewbox.teaching import read_support_set
 from fewbox.training.folder import LabelledFolder
+from fewbox.workflows.checking import check
 
 UTM = np.array([500_000, 5_400_000, 300])
 
@@ -56,7 +56,7 @@ def test_a_pile_changes_no_detection(room):
 def test_a_pile_reaches_neither_teaching_nor_training_nor_a_check(tmp_path, room, block_scene):
     write_scan(tmp_path / "room.ply", Scan(spoilt(room, 0, 3)))
     write_labels(tmp_path / "room.json", Labels(block_scene(0).boxes.moved(UTM)))
-    course = read_course(tmp_path, (), "auto", "auto", silent)
+    course = read_support_set(tmp_path, (), "auto", "auto", silent)
     for scene in (course.scans[0].scene, LabelledFolder(tmp_path).read(0, (0, 1))):
         assert len(scene.points) == len(room) and np.abs(scene.points).max() < 5
     findings = check(list_folder(tmp_path))

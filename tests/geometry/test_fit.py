@@ -26,6 +26,6 @@ def test_the_box_holds_its_points_and_no_turn_gives_a_smaller_one(seed, count, o
 
 def test_each_owner_gets_its_own_box():
     rng = np.random.default_rng(0)
-    points, owners = rng.normal(size=(300, 3)), rng.choice([-2, -1, 0, 2, 7], 300)
-    expected = [fit_box(points[owners == owner]) for owner in range(3)]
-    np.testing.assert_allclose(fit_boxes(points, owners, 3), expected, atol=1e-4)
+    points, instance_ids = rng.normal(size=(300, 3)), rng.choice([-2, -1, 0, 2, 7], 300)
+    expected = [fit_box(points[instance_ids == owner]) for owner in range(3)]
+    np.testing.assert_allclose(fit_boxes(points, instance_ids, 3), expected, atol=1e-4)

@@ -3,7 +3,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.spatial import cKDTree
 
-from fewbox.geometry.sampling import bounds, change_frame, sample, thin, thin_shuffled, within
+from fewbox.geometry.sampling import (
+    bounds,
+    change_frame,
+    sample,
+    shuffled_voxel_downsample,
+    voxel_downsample,
+    within,
+)
 
 
 @given(st.integers(0, 3000), st.integers(0, 3000))
@@ -24,17 +31,17 @@ def test_thinning_keeps_the_first_point_of_each_cell():
     cells = rng.integers(-60, 60, (30_000, 3))  # enough blocks to make the table grow
     cells = np.concatenate([cells, cells[::3]])
     points = (cells + rng.uniform(0, 0.1, cells.shape)) * 0.04
-    assert thin(points, 0.04).tolist() == sorted(np.unique(cells, axis=0, return_index=True)[1])
+    assert voxel_downsample(points, 0.04).tolist() == sorted(np.unique(cells, axis=0, return_index=True)[1])
 
 
 @given(st.integers(0, 99))
 def test_thinning_leaves_no_gap_and_ignores_where_the_scan_lies(seed):
     points = np.random.default_rng(seed).uniform(0, 1, (2000, 3)).round(3)
-    kept = thin(points, 0.1)
+    kept = voxel_downsample(points, 0.1)
     assert len(kept) <= 11**3
     assert cKDTree(points[kept]).query(points)[0].max() <= 0.1 * np.sqrt(3)
-    assert thin(points + 5e6, 0.1).tolist() == kept.tolist()
-    assert sorted(thin_shuffled(points, 0.1, 2000)) == kept.tolist()
+    assert voxel_downsample(points + 5e6, 0.1).tolist() == kept.tolist()
+    assert sorted(shuffled_voxel_downsample(points, 0.1, 2000)) == kept.tolist()
 
 
 def test_bounds_leave_out_the_outermost():

@@ -10,13 +10,19 @@ SCENE = Scene("two", POINTS, BOXES, np.array([0, 1, 1, BACKGROUND, UNKNOWN]))
 
 
 def test_dropping_a_box_renumbers_the_rest_and_leaves_its_points_unknown():
-    assert SCENE.with_boxes(np.array([False, True])).owners.tolist() == [UNKNOWN, 0, 0, BACKGROUND, UNKNOWN]
+    assert SCENE.with_boxes(np.array([False, True])).instance_ids.tolist() == [
+        UNKNOWN,
+        0,
+        0,
+        BACKGROUND,
+        UNKNOWN,
+    ]
 
 
-def test_a_crop_drops_the_objects_that_lose_their_centre():
+def test_a_crop_drops_the_objects_that_lose_their_center():
     part = SCENE.around(np.zeros(3), np.full(3, 2.5))
     assert part.boxes.labels.tolist() == ["near"]
-    assert part.owners.tolist() == [0, UNKNOWN, UNKNOWN]
+    assert part.instance_ids.tolist() == [0, UNKNOWN, UNKNOWN]
 
 
 def test_furniture_keeps_its_size_and_cups_grow():

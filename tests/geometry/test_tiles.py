@@ -10,7 +10,7 @@ from fewbox.geometry.boxes import Boxes, yaw_rotation
 from fewbox.geometry.levels import VOXEL
 from fewbox.geometry.tiles import best_of_overlapping, cut_tiles, storeys, whole_tile
 from fewbox.geometry.whole import MOST_POINTS, is_room_sized, prepare_points
-from fewbox.inference import MARGIN, WIDEST
+from fewbox.model.inference import MARGIN, WIDEST
 
 
 def sheet(rng, low, high, density=150):
@@ -72,8 +72,8 @@ def test_every_object_lies_whole_in_a_tile_that_owns_it_and_is_found_once(seed, 
     points = (storey(rng, length, width)[::12] @ turn.T).astype(np.float32)
     tiles = tiles_of(points, 1.25, *limits)
     x, y = np.meshgrid(np.arange(1, length - 1, 1.3), np.arange(1, width - 1, 1.3))
-    centres = np.column_stack([x.ravel(), y.ravel(), np.full(x.size, 0.5)]) @ turn.T
-    rows = np.column_stack([centres, np.tile([0.9, 0.6, 1, 0.5], (x.size, 1))])
+    centers = np.column_stack([x.ravel(), y.ravel(), np.full(x.size, 0.5)]) @ turn.T
+    rows = np.column_stack([centers, np.tile([0.9, 0.6, 1, 0.5], (x.size, 1))])
     truth = Boxes.from_rows(rows, ["chair"] * x.size, np.linspace(1, 0.1, x.size))
 
     found, near = [], truth.contains(points, 0.3)

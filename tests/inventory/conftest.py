@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import ndimage
 
-import fewbox.inventory.search
+import fewbox.workflows.inventory.search
 from accuracy.surveys import on_slope, write_tiles
 from fewbox.geometry.boxes import Boxes
 
@@ -33,9 +33,9 @@ def searches(monkeypatch):
     """Puts a rule in the network's place, whose boxes are known, and lists the points of each call."""
     calls = []
 
-    def find_tall_things(lesson, points, names, min_score, scan):
+    def find_tall_things(submodel, points, names, min_score, scan):
         calls.append(points)
-        tall = points[points[:, 2] > 2 * lesson.scale]
+        tall = points[points[:, 2] > 2 * submodel.scale]
         cells = tuple((tall[:, :2] - points[:, :2].min(0)).astype(int).T)
         grid = np.zeros(np.ptp(points[:, :2], axis=0).astype(int) + 1, bool)
         grid[cells] = True
@@ -44,5 +44,5 @@ def searches(monkeypatch):
         rows = [[*own[:, :2].mean(0), own[:, 2].max() / 2, 0.8, 0.6, own[:, 2].max(), 0.5] for own in things]
         return Boxes.from_rows(rows, names[:1] * len(rows), [0.9] * len(rows))
 
-    monkeypatch.setattr(fewbox.inventory.search, "find_classes", find_tall_things)
+    monkeypatch.setattr(fewbox.workflows.inventory.search, "find_classes", find_tall_things)
     return calls

@@ -14,8 +14,8 @@ from scipy.spatial.distance import cdist
 from accuracy.surveys import write_las, write_tiles
 from fewbox import FewboxError, take_inventory
 from fewbox.cli import app
-from fewbox.inventory.cluster import connect, run_all
-from fewbox.progress import silent
+from fewbox.common.progress import silent
+from fewbox.workflows.inventory.cluster import connect, run_all
 
 US_FOOT = 1200 / 3937
 

@@ -12,12 +12,12 @@ from pyproj import CRS, Transformer
 
 from accuracy.surveys import UTM, write_layer
 from fewbox import Detector, FewboxError
+from fewbox.common.progress import silent
 from fewbox.geometry.boxes import Boxes
-from fewbox.inventory.objects import Inventory
-from fewbox.inventory.output import save_inventory
 from fewbox.io.survey.systems import System
-from fewbox.progress import silent
-from fewbox.teaching import read_course
+from fewbox.teaching import read_support_set
+from fewbox.workflows.inventory.objects import Inventory
+from fewbox.workflows.inventory.output import save_inventory
 
 NAMES = ["=lamp/post", "Föhre"]
 
@@ -85,7 +85,7 @@ def tiles(nine_tiles, tmp_path):
 
 
 def examples(folder):
-    return read_course(folder, (), "auto", "auto", silent).examples
+    return read_support_set(folder, (), "auto", "auto", silent).examples
 
 
 def test_teaching_from_footprints(street, tiles, caplog):

@@ -3,21 +3,21 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-import fewbox.inventory.chunks
-import fewbox.inventory.members
 import fewbox.io.survey.tiles
 import fewbox.io.survey.windows
+import fewbox.workflows.inventory.chunks
+import fewbox.workflows.inventory.members
 from accuracy.surveys import CORNER
 from fewbox import FewboxError
 from fewbox.geometry.boxes import Boxes
-from fewbox.geometry.owners import owners_from_boxes
+from fewbox.geometry.instances import instance_ids_from_boxes
 from fewbox.geometry.terrain import find_terrain
-from fewbox.inventory.chunks import plan_chunks
-from fewbox.inventory.feet import stand, stem_axis
-from fewbox.inventory.members import members
-from fewbox.inventory.sorting import SortedTile
 from fewbox.io.survey.tiles import read_survey
 from fewbox.io.survey.windows import gather, grown, inside
+from fewbox.workflows.inventory.chunks import plan_chunks
+from fewbox.workflows.inventory.feet import stand, stem_axis
+from fewbox.workflows.inventory.members import members
+from fewbox.workflows.inventory.sorting import SortedTile
 
 
 def sorted_tiles(folder, work):
@@ -57,7 +57,7 @@ def test_chunks_shrink_where_points_are_dense_and_hold_each_point_once(nine_tile
     monkeypatch.setattr(fewbox.io.survey.tiles, "PIECE", 500)
     tiles = sorted_tiles(nine_tiles, tmp_path)
     assert len(plan_chunks(tiles, 8)) == 4
-    monkeypatch.setattr(fewbox.inventory.chunks, "MOST_POINTS", 2000)
+    monkeypatch.setattr(fewbox.workflows.inventory.chunks, "MOST_POINTS", 2000)
     chunks, rows = plan_chunks(tiles, 8), np.concatenate([rows for tile in tiles for rows in tile.pieces()])
     assert len(chunks) == 16 and len(rows) == sum(tile.tile.count for tile in tiles)
     assert (np.sum([inside(rows, chunk.square) for chunk in chunks], 0) == 1).all()
@@ -108,8 +108,8 @@ def test_members_of_many_boxes_are_those_of_few(monkeypatch):
         rng.uniform((0, 0, 0, 1, 1, 1, 0), (40, 40, 2, 6, 6, 6, 3), (200, 7)), ["a"] * 200
     )
     points = rng.uniform(0, (40, 40, 3), (5000, 3))
-    monkeypatch.setattr(fewbox.inventory.members, "_MOST_BOXES", 20)
-    assert np.array_equal(members(points, boxes), owners_from_boxes(points, boxes))
+    monkeypatch.setattr(fewbox.workflows.inventory.members, "_MOST_BOXES", 20)
+    assert np.array_equal(members(points, boxes), instance_ids_from_boxes(points, boxes))
 
 
 def test_undergrowth_is_no_stem():

@@ -5,22 +5,22 @@ from hypothesis import strategies as st
 
 from fewbox import ops
 from fewbox.nn.box_coding import encode_boxes
-from fewbox.nn.guesses import pool_proposals
+from fewbox.nn.predictions import pool_proposals
 from fewbox.training.losses import smooth_iou
 
 
 def test_proposals_on_one_object_become_one_box():
     boxes = torch.tensor([[0.0, 0, 0, 2, 1, 1, 0], [0.2, 0, 0, 1, 2, 1, np.pi / 2], [5, 0, 0, 1, 1, 1, 0]])
     logits = torch.tensor([[9.0, -9, -9], [-9, 9, -9], [-9, -9, 9]])
-    guesses = pool_proposals(encode_boxes(boxes), torch.tensor([2.0, 2, 0]), logits)
-    assert np.allclose(guesses.boxes[0], [0.1, 0, 0, 2, 1, 1, 0], atol=1e-5)
-    assert np.allclose(guesses.objectness, [0.881, 0.5], atol=1e-3)
-    assert np.allclose(guesses.scores, [[0.44, 0.44], [0, 0]], atol=1e-3)
+    predictions = pool_proposals(encode_boxes(boxes), torch.tensor([2.0, 2, 0]), logits)
+    assert np.allclose(predictions.boxes[0], [0.1, 0, 0, 2, 1, 1, 0], atol=1e-5)
+    assert np.allclose(predictions.objectness, [0.881, 0.5], atol=1e-3)
+    assert np.allclose(predictions.scores, [[0.44, 0.44], [0, 0]], atol=1e-3)
 
 
 def test_hopeless_proposals_give_nothing():
-    guesses = pool_proposals(torch.zeros(4, 9), torch.full((4,), -20.0), torch.zeros(4, 3))
-    assert (guesses.boxes.shape, guesses.scores.shape) == ((0, 7), (0, 2))
+    predictions = pool_proposals(torch.zeros(4, 9), torch.full((4,), -20.0), torch.zeros(4, 3))
+    assert (predictions.boxes.shape, predictions.scores.shape) == ((0, 7), (0, 2))
 
 
 @given(st.integers(0, 10**6), st.integers(-2, 2))

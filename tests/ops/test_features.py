@@ -42,18 +42,18 @@ def test_interpolate(backend):
 
 
 def test_local_shape(backend):
-    points, centres = torch.rand(2, 60, 3), torch.rand(2, 130, 3)
+    points, centers = torch.rand(2, 60, 3), torch.rand(2, 130, 3)
     with ops.plain_twins():
-        patches = ops.ball_query(points, centres, 0.4, 8)
-    moments = ops.local_shape(points, centres, patches, 0.4).cpu().numpy()
-    points, centres, patches = (tensor.cpu().numpy() for tensor in (points.double(), centres, patches))
+        patches = ops.ball_query(points, centers, 0.4, 8)
+    moments = ops.local_shape(points, centers, patches, 0.4).cpu().numpy()
+    points, centers, patches = (tensor.cpu().numpy() for tensor in (points.double(), centers, patches))
     entries = [0, 1, 2, 0, 0, 1], [0, 1, 2, 1, 2, 2]
-    for scene, centre in np.ndindex(2, 130):
-        offsets = (points[scene, np.unique(patches[scene, centre])] - centres[scene, centre]) / 0.4
+    for scene, center in np.ndindex(2, 130):
+        offsets = (points[scene, np.unique(patches[scene, center])] - centers[scene, center]) / 0.4
         covariance = np.cov(offsets.T, bias=True) if len(offsets) > 1 else np.zeros((3, 3))
         inverse = np.linalg.inv(covariance + 1e-3 * np.eye(3))
         expected = [*offsets.mean(0), *4 * covariance[entries], *inverse[entries] / inverse.trace()]
-        assert moments[scene, centre] == pytest.approx(expected, abs=2e-4)
+        assert moments[scene, center] == pytest.approx(expected, abs=2e-4)
 
 
 def test_a_plane_gives_its_normal(backend):

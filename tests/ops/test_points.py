@@ -33,8 +33,8 @@ def slow_sample(points, count):
     return chosen
 
 
-def slow_query(points, centres, radius, count):
-    rows = [np.flatnonzero(row < radius**2).tolist() or [0] for row in squared(centres, points)]
+def slow_query(points, centers, radius, count):
+    rows = [np.flatnonzero(row < radius**2).tolist() or [0] for row in squared(centers, points)]
     return [(row + row[:1] * count)[:count] for row in rows]
 
 
@@ -58,17 +58,17 @@ def test_sampling_passes_over_points_that_are_not_finite(backend):
 
 
 def test_ball_query_by_hand(backend):
-    points, centres = on_line(5, 0.9, 1, torch.nan, 0, -0.5, 0.1), on_line(0, 1.5, 50, torch.nan, torch.inf)
-    assert ops.ball_query(points, centres, 1, 3).tolist() == [[[1, 4, 5], [1, 2, 1], *[[0, 0, 0]] * 3]]
+    points, centers = on_line(5, 0.9, 1, torch.nan, 0, -0.5, 0.1), on_line(0, 1.5, 50, torch.nan, torch.inf)
+    assert ops.ball_query(points, centers, 1, 3).tolist() == [[[1, 4, 5], [1, 2, 1], *[[0, 0, 0]] * 3]]
     assert ops.ball_query(points, on_line(1), 0, 2).tolist() == [[[0, 0]]]
     assert ops.ball_query(points, on_line(1), torch.inf, 8).tolist() == [[[0, 1, 2, 4, 5, 6, 0, 0]]]
-    assert ops.ball_query(points, centres[:, :0], 1, 3).shape == (1, 0, 3)
+    assert ops.ball_query(points, centers[:, :0], 1, 3).shape == (1, 0, 3)
 
 
 def test_ball_query_is_exact(backend):
-    points, centres = lattice(2, 40) - 1, lattice(2, 150) - 1
-    expected = [slow_query(*scene, 0.75, 5) for scene in zip(points, centres, strict=True)]
-    assert ops.ball_query(points, centres, 0.75, 5).tolist() == expected
+    points, centers = lattice(2, 40) - 1, lattice(2, 150) - 1
+    expected = [slow_query(*scene, 0.75, 5) for scene in zip(points, centers, strict=True)]
+    assert ops.ball_query(points, centers, 0.75, 5).tolist() == expected
 
 
 def test_three_nearest(backend):
@@ -114,13 +114,13 @@ def test_chamfer_of_ragged_sets(backend):
 )
 def test_cpu_kernels_equal_their_twins(seed, total, side, spoil, radius, offset):
     torch.manual_seed(seed)
-    points, centres = lattice(2, total, side) + offset, lattice(2, 70, side) + offset
-    points[0, seed % total], points[1, seed % 7 :: 2, seed % 3], centres[1, 3] = spoil, spoil, spoil
+    points, centers = lattice(2, total, side) + offset, lattice(2, 70, side) + offset
+    points[0, seed % total], points[1, seed % 7 :: 2, seed % 3], centers[1, 3] = spoil, spoil, spoil
 
     def results():
-        sampled, found = ops.farthest_point_sample(points, 40), ops.ball_query(points, centres, radius, 7)
-        both_ways = *ops.three_nearest(centres, points), *ops.three_nearest(points, centres)
-        return sampled, found, *both_ways, *ops.nearest(centres, points)
+        sampled, found = ops.farthest_point_sample(points, 40), ops.ball_query(points, centers, radius, 7)
+        both_ways = *ops.three_nearest(centers, points), *ops.three_nearest(points, centers)
+        return sampled, found, *both_ways, *ops.nearest(centers, points)
 
     with ops.plain_twins():
         expected = results()
@@ -141,11 +141,11 @@ def test_nearest_among_many_agrees_with_scipy():
 def test_a_real_scan_gives_the_twins_indices(real_data):
     points = torch.tensor(read_scan(min((real_data / "rooms").glob("*.ply"))).points[None, :40_000]).float()
     order = ops.farthest_point_sample(points, 2048)
-    centres = ops.gather(points, order[:, ::4])
-    hits = ops.ball_query(points, centres, 0.2, 64)
+    centers = ops.gather(points, order[:, ::4])
+    hits = ops.ball_query(points, centers, 0.2, 64)
     with ops.plain_twins():
         assert torch.equal(order, ops.farthest_point_sample(points, 2048))
-        assert torch.equal(hits, ops.ball_query(points, centres, 0.2, 64))
+        assert torch.equal(hits, ops.ball_query(points, centers, 0.2, 64))
 
 
 def test_double_precision_is_kept():

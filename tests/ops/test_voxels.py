@@ -32,7 +32,7 @@ def test_the_kernel_agrees_with_its_twin(seed, count, spread, rounded):
 
 
 @pytest.mark.parametrize(("count", "spread"), [(3000, 0.5), (80_000, 9)])  # the second makes the table grow
-def test_each_voxel_keeps_the_point_nearest_to_its_centre(count, spread):
+def test_each_voxel_keeps_the_point_nearest_to_its_center(count, spread):
     points = cloud(0, count, spread)
     cells, voxel = np.unique(np.floor(points / SIDE), axis=0, return_inverse=True)
     distances = np.linalg.norm(points - (cells[voxel] + 0.5) * SIDE, axis=1)

@@ -31,7 +31,7 @@ def base():
 @pytest.fixture
 def clusters(base, monkeypatch):
     """Also what the commands load."""
-    detector = Clusters(base.lessons)
+    detector = Clusters(base.submodels)
     monkeypatch.setattr(Detector, "load", lambda *arguments: detector)
     return detector
 
@@ -40,7 +40,7 @@ def clusters(base, monkeypatch):
 def moving(block_scene):
     """Frames in which the block moves along y at 1 m/s and the slab stands."""
     scene = block_scene(0)
-    return [scene.points + np.outer(scene.owners == 0, [0, 0.1 * number, 0]) for number in range(8)]
+    return [scene.points + np.outer(scene.instance_ids == 0, [0, 0.1 * number, 0]) for number in range(8)]
 
 
 @pytest.fixture

@@ -10,29 +10,31 @@ import pytest
 import torch
 
 from fewbox import Detector, FewboxError, ops
-from fewbox.class_shape import ClassShape, apply_shape
-from fewbox.exporting import export_onnx
-from fewbox.exporting.boxes import _apply_shape, _shape_row
-from fewbox.exporting.graph import Graph
-from fewbox.exporting.neighbours import ball_query, three_nearest
-from fewbox.exporting.tracing import traceable
 from fewbox.geometry.ground import Band
-from fewbox.lesson import Lesson
-from fewbox.nn.guesses import Objects
+from fewbox.model.class_shape import ClassShape, apply_shape
+from fewbox.model.submodel import Submodel
 from fewbox.nn.network import Network
+from fewbox.nn.predictions import Objects
 from fewbox.nn.settings import NetworkSettings
+from fewbox.workflows.exporting import export_onnx
+from fewbox.workflows.exporting.boxes import _apply_shape, _shape_row
+from fewbox.workflows.exporting.graph import Graph
+from fewbox.workflows.exporting.neighbours import ball_query, three_nearest
+from fewbox.workflows.exporting.tracing import traceable
 
 LEAST = 1e-5
 
 
 @pytest.fixture(scope="module")
-def lesson(base):
+def submodel(base):
     """With every part of decoding in use."""
-    lesson = base.lessons[0]
+    submodel = base.submodels[0]
     sizes = (0.3, -0.6, -0.5), (0.1, 0.1, 0.2), (0.05, 0.0, -0.05)
     shapes = {"table": ClassShape(*sizes, 1), "chair": ClassShape((-0.5, -0.6, 0.0), *sizes[1:], None, True)}
     shown = ("chair", "cabinet", "table")
-    return replace(lesson, shown=shown, shapes=shapes, offsets={"chair": 1.0}, scale=1.1, band=Band(0.1, 0.8))
+    return replace(
+        submodel, shown=shown, shapes=shapes, offsets={"chair": 1.0}, scale=1.1, band=Band(0.1, 0.8)
+    )
 
 
 def assert_alike(outputs, detector, points):
@@ -49,12 +51,12 @@ def assert_alike(outputs, detector, points):
 
 def test_the_searches_give_what_the_kernels_do():
     generator = torch.Generator().manual_seed(0)
-    points, centres = (6 * torch.randn(1, count, 3, generator=generator) ** 3 for count in (900, 300))
+    points, centers = (6 * torch.randn(1, count, 3, generator=generator) ** 3 for count in (900, 300))
     for radius, count in (0.3, 4), (2.0, 16):
         assert torch.equal(
-            ball_query(points, centres, radius, count), ops.ball_query(points, centres, radius, count)
+            ball_query(points, centers, radius, count), ops.ball_query(points, centers, radius, count)
         )
-    for ours, theirs in zip(three_nearest(points, centres), ops.three_nearest(points, centres), strict=True):
+    for ours, theirs in zip(three_nearest(points, centers), ops.three_nearest(points, centers), strict=True):
         assert torch.allclose(ours, theirs, atol=1e-5)
 
 
@@ -77,22 +79,22 @@ def test_the_twin_of_apply_shape(spread, front, aligned):
     assert all(np.allclose(one, other, atol=1e-5) for one, other in zip(ours, theirs, strict=True))
 
 
-def test_lessons_of_two_scales_are_merged(lesson, block_scene):
-    other = replace(lesson, shown=("table", "bed"), shapes={}, scale=0.8, band=Band(), extent="visible")
-    detector, points = Detector([lesson, other]), block_scene(1).points
+def test_submodels_of_two_scales_are_merged(submodel, block_scene):
+    other = replace(submodel, shown=("table", "bed"), shapes={}, scale=0.8, band=Band(), extent="visible")
+    detector, points = Detector([submodel, other]), block_scene(1).points
     with traceable():
-        outputs = Graph(detector.lessons, detector.classes, LEAST)(torch.from_numpy(points))
+        outputs = Graph(detector.submodels, detector.classes, LEAST)(torch.from_numpy(points))
     assert_alike(outputs, detector, points)
 
 
-def test_the_file_finds_what_the_model_does(lesson, block_scene, run, tmp_path, monkeypatch):
-    detector, path = Detector([lesson]), tmp_path / "a.onnx"
+def test_the_file_finds_what_the_model_does(submodel, block_scene, run, tmp_path, monkeypatch):
+    detector, path = Detector([submodel]), tmp_path / "a.onnx"
     monkeypatch.setattr(Detector, "load", lambda *arguments: detector)
     assert not run("export", "a.safetensors", "--out", path, "--min-score", LEAST).failed
     onnx.checker.check_model(model := onnx.load(path))
     assert {node.domain for node in model.graph.node} == {""}
     session = onnxruntime.InferenceSession(path)
-    assert json.loads(session.get_modelmeta().custom_metadata_map["classes"]) == list(lesson.shown)
+    assert json.loads(session.get_modelmeta().custom_metadata_map["classes"]) == list(submodel.shown)
 
     def found(points):
         return session.run(["boxes", "scores", "classes"], {"points": points.astype(np.float32)})
@@ -111,10 +113,10 @@ def test_the_file_finds_what_the_model_does(lesson, block_scene, run, tmp_path, 
         assert [one.shape for one in found(nothing)] == [(0, 7), (0,), (0,)]
 
 
-def test_what_cannot_be_exported_is_refused(lesson, tmp_path):
-    papers = Lesson(Network(NetworkSettings(classifier="linear"), 1), ("a",), ("a",))
+def test_what_cannot_be_exported_is_refused(submodel, tmp_path):
+    papers = Submodel(Network(NetworkSettings(classifier="linear"), 1), ("a",), ("a",))
     with pytest.raises(FewboxError, match="a paper's network"):
         export_onnx([papers], ["a"], 0.5, tmp_path / "a.onnx")
     (tmp_path / "a.onnx").write_text("somebody's")
     with pytest.raises(FewboxError, match="is there already"):
-        export_onnx([lesson], ["chair"], 0.5, tmp_path / "a.onnx")
+        export_onnx([submodel], ["chair"], 0.5, tmp_path / "a.onnx")

@@ -2,13 +2,14 @@ import numpy as np
 import pytest
 import torch
 
-from fewbox import Scan, masks, read_scan
+from fewbox import Scan, read_scan
 from fewbox.io.scans import write_ply
-from fewbox.lesson import Lesson
+from fewbox.model import masks
+from fewbox.model.submodel import Submodel
 from fewbox.nn.mask_head import MaskHead
 from fewbox.nn.network import Network
 from fewbox.nn.settings import NetworkSettings
-from fewbox.nn.truth import in_box_frame
+from fewbox.nn.targets import in_box_frame
 
 
 @pytest.fixture
@@ -22,20 +23,20 @@ def detector(clusters, monkeypatch):
         return torch.where(place[..., 2] > -boxes[..., 5] / 2 - 0.03, inside, -1)
 
     monkeypatch.setattr(MaskHead, "forward", forward)
-    clusters.lessons = (Lesson(Network(NetworkSettings(), 1).eval(), ("a",), ("a",)),)
+    clusters.submodels = (Submodel(Network(NetworkSettings(), 1).eval(), ("a",), ("a",)),)
     return clusters
 
 
 def test_every_point_that_was_given_gets_its_box(detector, block_scene, monkeypatch):
     monkeypatch.setattr(masks, "PAIRS_AT_ONCE", 500)
     scene = block_scene(0)
-    points, owners = scene.points.copy(), scene.owners.copy()
-    points[::9], points[1::9], owners[::9], owners[1::9] = np.nan, 0, -1, -1
+    points, instance_ids = scene.points.copy(), scene.instance_ids.copy()
+    points[::9], points[1::9], instance_ids[::9], instance_ids[1::9] = np.nan, 0, -1, -1
     for given in (points, Scan(points), points[: len(points) // 2 * 2].reshape(-1, 2, 3)):
         found = detector.detect(given, up="z", units="m")
         found = found[found.center[:, 0].argsort()]
         assert len(points) - len(found.point_ids) in (0, 1) and (found.point_ids[::9] == -1).all()
-        assert (found.point_ids == owners[: len(found.point_ids)]).mean() > 0.98
+        assert (found.point_ids == instance_ids[: len(found.point_ids)]).mean() > 0.98
     assert np.array_equal(found[1:].point_ids == 0, found.point_ids == 1)
     assert (found[:0].point_ids == -1).all()
 
@@ -49,7 +50,7 @@ def test_an_untouched_head_runs_and_a_blank_one_takes_the_box(clusters, block_sc
     points, network = block_scene(0).points, Network(NetworkSettings(), 1).eval()
     torch.nn.init.constant_(network.masks.decide[-1].bias, 50)
     for margin in (0.08, 0):
-        clusters.lessons = (Lesson(network, ("a",), ("a",)),)
+        clusters.submodels = (Submodel(network, ("a",), ("a",)),)
         found = clusters.detect(points, up="z", units="m")
         inner, outer = (found.contains(points, margin + slack).any(0) for slack in (-1e-5, 1e-5))
         assert found.point_ids.max() == 1
@@ -66,7 +67,7 @@ def test_marked_scans_hold_the_field_and_replace_nobodys_file(detector, block_sc
     assert header.endswith(b"property int object_id\n") and np.array_equal(
         read_scan(marked).points, scene.points
     )
-    assert (np.frombuffer(body, "<i4")[3::4] == scene.owners + 1).mean() > 0.98
+    assert (np.frombuffer(body, "<i4")[3::4] == scene.instance_ids + 1).mean() > 0.98
     write_ply(marked, scene.points[:99])
     assert "person's work" in run(*words, marked.parent).err and len(read_scan(marked).points) == 99
     assert "holds the scans themselves" in run(*words, tmp_path / "in").err

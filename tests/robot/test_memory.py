@@ -8,11 +8,11 @@ from PIL import Image
 from scipy.spatial.transform import Rotation
 
 from fewbox import FewboxError, Scan, read_scan, scan_from_depth
+from fewbox.common.progress import silent
 from fewbox.geometry.frame import find_frame
 from fewbox.io.labels import Labels, native, write_labels
 from fewbox.io.scans import as_scan, write_ply
-from fewbox.progress import silent
-from fewbox.teaching import read_course
+from fewbox.teaching import read_support_set
 
 CAMERA = (50, 50, 31.5, 23.5)
 
@@ -23,7 +23,7 @@ def test_pairs_teach_what_a_folder_does(block_scene, base, tmp_path):
     write_labels(tmp_path / "a.json", Labels(scene.boxes))
     dicts = native.render(Labels(scene.boxes))["boxes"]
     sources = tmp_path, [(scene.points, scene.boxes)], iter([(torch.from_numpy(scene.points), dicts)])
-    first, *others = (read_course(source, (), "z", "m", silent).examples for source in sources)
+    first, *others = (read_support_set(source, (), "z", "m", silent).examples for source in sources)
     for examples in others:
         assert [one.label for one in examples] == ["block", "slab"]
         assert all(np.allclose(a.points, b.points, atol=1e-5) for a, b in zip(first, examples, strict=True))

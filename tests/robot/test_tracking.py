@@ -9,7 +9,7 @@ from fewbox import Boxes, FewboxError, Scan
 from fewbox.geometry import settling
 from fewbox.io.labels import read_labels
 from fewbox.io.scans import write_ply
-from fewbox.tracking import Tracker
+from fewbox.tracking.tracker import Tracker
 
 
 def followed(tracker, rows, time=None, sure=True):
@@ -28,9 +28,9 @@ def test_noisy_objects_that_pass_and_go_missing_keep_their_ids(size):
     for number in range(50):
         seen = [one for one in rng.permutation(3) if number in (0, 49) or rng.random() > 0.2]
         seen = [] if 18 <= number < 23 else seen
-        centres = (starts + speeds * number / 10 + rng.normal(0, 0.03, (3, 3))) * length
+        centers = (starts + speeds * number / 10 + rng.normal(0, 0.03, (3, 3))) * length
         yaws = rng.normal(0, 0.1, 3) + np.pi * rng.integers(2, size=3)
-        rows = np.column_stack([centres, size * rng.lognormal(0, 0.1, (3, 3)), yaws])
+        rows = np.column_stack([centers, size * rng.lognormal(0, 0.1, (3, 3)), yaws])
         found = followed(tracker, rows[seen])
         for one, number in zip(seen, found.ids, strict=True):
             ids[one].add(number)

@@ -95,6 +95,6 @@ def test_a_thing_gets_its_whole_box_if_enough_of_it_shows(kind, size, seen_lengt
     points = np.random.default_rng(0).uniform(
         (left, front, 0), (left + seen_length, front, size[2]), (20_000, 3)
     )
-    boxes, owners = label([thing], points, np.zeros(len(points), np.int32), 1.0)
-    assert (owners == owner).all()
+    boxes, instance_ids = label([thing], points, np.zeros(len(points), np.int32), 1.0)
+    assert (instance_ids == owner).all()
     assert boxes.size.tolist() == ([[size[1], size[0], size[2]]] if owner == 0 else [])

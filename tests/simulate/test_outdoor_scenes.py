@@ -17,8 +17,8 @@ OUTDOORS = SimulationSettings(setting="outdoors")
 
 def in_own_boxes(scene):
     """The points of boxed objects along their boxes' axes, and those boxes' half sizes."""
-    owned = scene.owners >= 0
-    boxes = scene.boxes[scene.owners[owned]]
+    owned = scene.instance_ids >= 0
+    boxes = scene.boxes[scene.instance_ids[owned]]
     return np.einsum("ni,nij->nj", scene.points[owned] - boxes.center, boxes.axes), boxes.size / 2
 
 
@@ -28,8 +28,8 @@ def test_every_scene_is_well_formed(setting, sensor):
     scene = simulate_scene(1, SimulationSettings(setting=setting, sensor=sensor))
     assert 2000 < len(scene.points) < 80_000 and scene.points.dtype == np.float32
     assert np.isfinite(scene.points).all() and scene.scale == 1
-    assert set(scene.owners) - {BACKGROUND, UNKNOWN} == set(range(len(scene.boxes)))
-    assert np.bincount(scene.owners[scene.owners >= 0]).min() >= 5
+    assert set(scene.instance_ids) - {BACKGROUND, UNKNOWN} == set(range(len(scene.boxes)))
+    assert np.bincount(scene.instance_ids[scene.instance_ids >= 0]).min() >= 5
     assert set(scene.boxes.labels) <= set(kind_names(OUTDOORS))
     local, half = in_own_boxes(scene)
     assert (np.abs(local) < half + 0.2).all(1).mean() > 0.97
@@ -95,6 +95,6 @@ def test_aerial_pulses_reach_the_ground_under_the_crowns():
     local, half = in_own_boxes(scene)
     assert np.median(local[:, 2] / half[:, 2]) > 0
     trees = scene.boxes[scene.boxes.size[:, 2] > 8]
-    ground = scene.points[scene.owners == BACKGROUND]
+    ground = scene.points[scene.instance_ids == BACKGROUND]
     beneath = np.linalg.norm(ground[:, :2] - trees.center[:, None, :2], axis=-1) < trees.size[:, :1] / 4
     assert beneath.any(1).mean() > 0.3

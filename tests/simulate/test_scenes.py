@@ -30,7 +30,7 @@ def test_every_scene_is_well_formed(seed, setting, sensor, points):
     scene = simulate_scene(seed, settings)
     assert scene.points.shape == (points, 3) and scene.points.dtype == np.float32
     assert np.isfinite(scene.points).all()
-    assert set(scene.owners) - {BACKGROUND, UNKNOWN} == set(range(len(scene.boxes)))
+    assert set(scene.instance_ids) - {BACKGROUND, UNKNOWN} == set(range(len(scene.boxes)))
     assert set(scene.boxes.labels) <= set(kind_names(settings))
     longest = scene.boxes.size.max(1) * scene.scale
     assert ((longest >= SMALLEST) & (longest <= LARGEST)).all()
@@ -43,8 +43,10 @@ def test_an_objects_points_lie_in_its_box(setting, sensor):
     inside = []
     for seed in range(6):
         scene = simulate_scene(seed, SimulationSettings(12_000, setting, sensor))
-        owned = np.flatnonzero(scene.owners >= 0)
-        inside += list(scene.boxes.contains(scene.points, 0.08 / scene.scale)[scene.owners[owned], owned])
+        owned = np.flatnonzero(scene.instance_ids >= 0)
+        inside += list(
+            scene.boxes.contains(scene.points, 0.08 / scene.scale)[scene.instance_ids[owned], owned]
+        )
     assert len(inside) > 2000
     assert np.mean(inside) > 0.97
 

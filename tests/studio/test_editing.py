@@ -40,10 +40,10 @@ def test_a_click_saves_a_box_and_does_not_call_the_scan_complete(folder, new_edi
 def test_boxes_are_saved_in_the_scans_own_axes_and_units(folder, table, new_editor, click, cartons):
     turn, offset = np.array([[1, 0, 0], [0, 0, 1], [0, -1, 0]]), np.array([5e4, 0, -2e4])
     write_ply(folder / "a.ply", 1000 * table @ turn.T + offset)
-    centre = 1000 * turn @ cartons.center[0] + offset
-    click(new_editor("y", "mm"), centre)
+    center = 1000 * turn @ cartons.center[0] + offset
+    click(new_editor("y", "mm"), center)
     box = saved(folder)[0]
-    assert box.center == pytest.approx(centre, abs=8)
+    assert box.center == pytest.approx(center, abs=8)
     assert box.size == pytest.approx(1000 * cartons.size[0], abs=12)
     assert box.rotation[:, 2] == pytest.approx([0, 1, 0], abs=0.01)
 
@@ -203,9 +203,11 @@ def test_a_kill_in_the_middle_of_a_teach_loses_no_label(folder, new_editor, clic
 
 @given(st.integers(0, 2), st.sampled_from([1, -1]), st.floats(-3, 3), st.tuples(*[st.floats(-2, 2)] * 3))
 def test_pulling_a_face_leaves_the_opposite_one(axis, side, yaw, to):
-    grips = pytest.importorskip("fewbox.studio.grips")
+    handles = pytest.importorskip("fewbox.studio.handles")
     row = np.array([0.1, 0.2, 0.3, 0.6, 0.5, 0.4, yaw])
-    before, after = (Boxes.from_rows(r, ["a"]) for r in (row, grips.pull_face(row, axis, side, np.array(to))))
+    before, after = (
+        Boxes.from_rows(r, ["a"]) for r in (row, handles.pull_face(row, axis, side, np.array(to)))
+    )
     outward = side * before.axes[0, :, axis]
     old, new = before.corners[0] @ outward, after.corners[0] @ outward
     assert new.min() == pytest.approx(old.min())

@@ -8,12 +8,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from fewbox import metrics
-from fewbox.decoding import recalibrated
+from fewbox.common.thresholds import AP_MIN_SCORE, DEFAULT_MIN_SCORE
 from fewbox.io.labels import Labels, write_labels
 from fewbox.io.scans import write_ply
+from fewbox.model.decoding import recalibrated
 from fewbox.simulate import SimulationSettings, simulate_scene
 from fewbox.teaching.calibration import Evidence, best_threshold, offset_for
-from fewbox.thresholds import AP_MIN_SCORE, DEFAULT_MIN_SCORE
 
 PLACES = {
     "piano": {"setting": "room", "sensor": "depth"},
@@ -23,7 +23,7 @@ PLACES = {
 
 def plain_boxes(scene, kind):
     """Those with enough points to be asked for, and the others."""
-    enough = np.bincount(scene.owners[scene.owners >= 0], minlength=len(scene.boxes)) >= 40
+    enough = np.bincount(scene.instance_ids[scene.instance_ids >= 0], minlength=len(scene.boxes)) >= 40
     return (scene.boxes[(scene.boxes.labels == kind) & part] for part in (enough, ~enough))
 
 

@@ -13,7 +13,7 @@ FIELDS = {"colors": [(140, 130, 120), (190, 60, 50), (60, 90, 190)], "intensity"
 
 
 def painted(scene, field, light):
-    values = np.array(FIELDS[field], float)[scene.owners + 1] * light
+    values = np.array(FIELDS[field], float)[scene.instance_ids + 1] * light
     values *= np.random.default_rng(0).uniform(0.9, 1.1, values.shape)
     return Scan(
         scene.points, **{field: values.clip(0, 255).astype(np.uint8) if field == "colors" else values}

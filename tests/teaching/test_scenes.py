@@ -5,26 +5,26 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from fewbox.common.progress import silent
 from fewbox.geometry.boxes import Boxes
 from fewbox.geometry.scene import BACKGROUND, UNKNOWN
-from fewbox.progress import silent
-from fewbox.teaching import read_course
+from fewbox.teaching import read_support_set
 from fewbox.teaching.backdrops import Backdrop
 from fewbox.teaching.compose import compose
-from fewbox.teaching.course import Example
 from fewbox.teaching.own_scenes import rejected_label, window
-from fewbox.teaching.plan import plan_topics
+from fewbox.teaching.plan import group_classes
+from fewbox.teaching.support import Example
 
 
 def first_window(base, folder):
-    course = read_course(folder, base.classes, "auto", "auto", silent)
-    (topic,) = plan_topics(base.lessons, course)
-    return window(course.scans[0], course.examples[0].center, topic)
+    support = read_support_set(folder, base.classes, "auto", "auto", silent)
+    (group,) = group_classes(base.submodels, support)
+    return window(support.scans[0], support.examples[0].center, group)
 
 
 @pytest.mark.parametrize(("complete", "elsewhere"), [(None, UNKNOWN), (True, BACKGROUND)])
 def test_unlabelled_things_are_background_only_in_complete_scans(base, labelled, complete, elsewhere):
-    assert set(first_window(base, labelled(complete=complete)).owners) == {0, elsewhere}
+    assert set(first_window(base, labelled(complete=complete)).instance_ids) == {0, elsewhere}
 
 
 def test_a_rejected_box_takes_no_point_from_an_example(base, labelled, block_scene):
@@ -33,11 +33,11 @@ def test_a_rejected_box_takes_no_point_from_an_example(base, labelled, block_sce
     )
     plain, told = first_window(base, labelled()), first_window(base, labelled("told", negatives=rejected))
     assert told.boxes.labels.tolist() == ["block", *[rejected_label("block")] * 2]
-    assert np.array_equal(told.owners == 0, plain.owners == 0) and (told.owners == 2).any()
+    assert np.array_equal(told.instance_ids == 0, plain.instance_ids == 0) and (told.instance_ids == 2).any()
 
 
 def indoors(scene):
-    return Backdrop(scene, scene.points[scene.owners == BACKGROUND], None)
+    return Backdrop(scene, scene.points[scene.instance_ids == BACKGROUND], None)
 
 
 def cube():
@@ -56,7 +56,7 @@ def test_pasted_examples_lie_in_their_boxes_and_stand_on_something(block_scene, 
     inside = scene.boxes.contains(scene.points, 1e-3)
     tops = np.append(scene.boxes.center[:, 2] + scene.boxes.size[:, 2] / 2, 0)
     for number in pasted:
-        assert inside[number, scene.owners == number].all()
+        assert inside[number, scene.instance_ids == number].all()
         assert np.abs(tops - (tops[number] - scene.boxes.size[number, 2])).min() < 1e-6
 
 
@@ -67,5 +67,5 @@ def test_a_pasted_example_casts_a_shadow_and_hides_its_back(block_scene):
         compose(indoors(replace(floor, viewpoint=eye)), [cube()], 4.0, 1.0, np.random.default_rng(1))
         for eye in (None, viewpoint)
     )
-    assert (one_sided.owners == 0).sum() < 0.75 * (all_round.owners == 0).sum()
-    assert (one_sided.owners == BACKGROUND).sum() < (all_round.owners == BACKGROUND).sum() - 30
+    assert (one_sided.instance_ids == 0).sum() < 0.75 * (all_round.instance_ids == 0).sum()
+    assert (one_sided.instance_ids == BACKGROUND).sum() < (all_round.instance_ids == BACKGROUND).sum() - 30

@@ -9,16 +9,16 @@ import torch
 import trimesh
 
 from fewbox import Detector, FewboxError, metrics
+from fewbox.common.progress import silent
 from fewbox.geometry.ground import Band
 from fewbox.io.labels import Labels, write_labels
 from fewbox.io.scans import write_ply
-from fewbox.lesson import Lesson
+from fewbox.model.submodel import Submodel
 from fewbox.nn.network import Network
 from fewbox.nn.settings import NetworkSettings
-from fewbox.progress import silent
-from fewbox.teaching import read_course
-from fewbox.teaching.looks import MOST_GLANCES
-from fewbox.teaching.plan import Topic
+from fewbox.teaching import read_support_set
+from fewbox.teaching.embedding import MOST_VIEWS
+from fewbox.teaching.plan import ClassGroup
 from fewbox.teaching.report import report_misfits
 
 
@@ -52,21 +52,21 @@ def test_old_classes_stay_exactly_and_survive_saving(base, labelled, block_scene
     assert np.array_equal(base.detect(points, 0).scores, before.scores)
     assert np.array_equal(reloaded.rows, after.rows)
     assert np.array_equal(reloaded.scores, after.scores)
-    # The instant lesson shares its weights with the base, so the file holds one more network, not two.
+    # The instant submodel shares its weights with the base, so the file holds one more network, not two.
     base.save(tmp_path / "base.safetensors")
     sizes = [(tmp_path / f"{name}.safetensors").stat().st_size for name in ("mine", "base")]
-    assert sizes[0] - sizes[1] < 1.3 * sum(4 * one.numel() for one in base.lessons[0].network.parameters())
+    assert sizes[0] - sizes[1] < 1.3 * sum(4 * one.numel() for one in base.submodels[0].network.parameters())
 
 
 def test_a_taught_model_reports_its_own_classes_and_runs_only_what_is_asked(base, labelled, block_scene):
     taught, points, passes = base.teach(labelled(), instant=True), block_scene(5).points, []
-    for number, lesson in enumerate(taught.lessons):
-        hook = lesson.folded.register_forward_hook(lambda *_, number=number: passes.append(number))
-        if lesson.pretrained:  # which other tests share
+    for number, submodel in enumerate(taught.submodels):
+        hook = submodel.folded.register_forward_hook(lambda *_, number=number: passes.append(number))
+        if submodel.pretrained:  # which other tests share
             hook.remove()
     assert taught.classes == ("block",) and set(taught.detect(points, 0).labels) == {"block"}
     assert set(taught.detect(points, 0, classes=["Night Stand"]).labels) == {"night_stand"}
-    assert passes == [len(taught.lessons) - 1]
+    assert passes == [len(taught.submodels) - 1]
     with pytest.raises(FewboxError, match=r"no class 'mug'; it has bed, .*block"):
         taught.detect(points, classes="mug")
 
@@ -82,7 +82,7 @@ def test_the_seed_decides_the_result(base, labelled, block_scene):
 def test_very_different_sizes_get_their_own_scales(base, labelled, block_scene):
     labelled(names=("slab",))
     taught = base.teach(labelled(seed=1, factor=0.15), instant=True)
-    assert {lesson.shown: round(lesson.scale) for lesson in taught.lessons[-2:]} == {
+    assert {submodel.shown: round(submodel.scale) for submodel in taught.submodels[-2:]} == {
         ("block",): 10,
         ("slab",): 1,
     }
@@ -92,8 +92,8 @@ def test_very_different_sizes_get_their_own_scales(base, labelled, block_scene):
 
 def test_more_examples_take_a_class_over(base, labelled, block_scene, tmp_path):
     again = base.teach(labelled(), instant=True).teach(labelled("more", seed=1), instant=True)
-    assert [lesson.shown for lesson in again.lessons[len(base.lessons) :]] == [("block",)]
-    assert again.lessons[-1].network.classifier.bank.updates[0] == 2
+    assert [submodel.shown for submodel in again.submodels[len(base.submodels) :]] == [("block",)]
+    assert again.submodels[-1].network.classifier.bank.updates[0] == 2
 
     folder, scene = labelled("own"), block_scene(0)
     write_labels(
@@ -101,7 +101,7 @@ def test_more_examples_take_a_class_over(base, labelled, block_scene, tmp_path):
     )
     respelt = base.teach(folder, instant=True)
     assert sorted(respelt.all_classes) == sorted(base.classes)
-    assert respelt.lessons[-1].shown == ("night_stand",)
+    assert respelt.submodels[-1].shown == ("night_stand",)
 
 
 @pytest.mark.parametrize("form", ["mesh", "cropped cloud"])
@@ -113,8 +113,8 @@ def test_a_whole_file_is_an_example(base, block_scene, tmp_path, form):
         standing.export(tmp_path / "examples" / "block.obj")
         (tmp_path / "examples" / "licence.txt").write_text("Free for any use.")
     else:
-        write_ply(tmp_path / "examples" / "block" / "cropped.ply", scene.points[scene.owners == 0])
-    (example,) = read_course(tmp_path, (), "auto", "auto", silent).examples
+        write_ply(tmp_path / "examples" / "block" / "cropped.ply", scene.points[scene.instance_ids == 0])
+    (example,) = read_support_set(tmp_path, (), "auto", "auto", silent).examples
     assert example.size == pytest.approx([0.6, 0.5, 0.9], abs=0.08)
     taught, other = base.teach(tmp_path, instant=True), block_scene(5)
     assert best_score(taught, other, "block", 0) > best_score(taught, other, "block", 1)
@@ -128,7 +128,7 @@ def test_a_whole_file_is_an_example(base, block_scene, tmp_path, form):
     ],
 )
 def test_other_methods_models_can_be_taught(labelled, block_scene, tmp_path, settings):
-    model = Detector([Lesson(Network(settings, 1).eval(), ("old",), ("old",))])
+    model = Detector([Submodel(Network(settings, 1).eval(), ("old",), ("old",))])
     model.teach(labelled(), steps=1).save(tmp_path / "taught.safetensors")
     assert "block" in Detector.load(tmp_path / "taught.safetensors").detect(block_scene(1).points, 0).labels
 
@@ -136,8 +136,8 @@ def test_other_methods_models_can_be_taught(labelled, block_scene, tmp_path, set
 def test_an_example_that_looks_like_another_class_is_named(caplog):
     labels = ["cup"] * 3 + ["jar"] * 3 + ["lid"]
     examples = [SimpleNamespace(label=label, name=f"box {at}") for at, label in enumerate(labels)]
-    topic = Topic(0, 1.0, ("cup", "jar", "lid"), (), examples, Band(), None)
-    report_misfits(topic, torch.eye(2)[[0, 0, 1, 1, 1, 1, 0]])
+    group = ClassGroup(0, 1.0, ("cup", "jar", "lid"), (), examples, Band(), None)
+    report_misfits(group, torch.eye(2)[[0, 0, 1, 1, 1, 1, 0]])
     assert caplog.messages == ["Check box 2: it looks like the examples of jar."]
 
 
@@ -178,34 +178,34 @@ def test_a_mesh_of_doubtful_frame_is_refused_until_its_frame_is_stated(tmp_path)
     for stated, cause in (("", "which way is up"), ('up = "y"', "would be 120 m long")):
         (tmp_path / "examples" / "fewbox.toml").write_text(stated)
         with pytest.raises(FewboxError, match=rf"mug\.stl: .*{cause}"):
-            read_course(tmp_path, (), "auto", "auto", silent)
+            read_support_set(tmp_path, (), "auto", "auto", silent)
     (tmp_path / "examples" / "fewbox.toml").write_text('up = "y"\nunits = "mm"')
-    (example,) = read_course(tmp_path, (), "z", "m", silent).examples
+    (example,) = read_support_set(tmp_path, (), "z", "m", silent).examples
     assert example.size == pytest.approx([0.08, 0.06, 0.12], abs=1e-3)
 
 
-def test_two_lessons_of_one_name_give_an_object_one_box(base, labelled, block_scene):
-    lesson, points = base.teach(labelled(), instant=True).lessons[-1], block_scene(5).points
-    once = Detector([lesson]).detect(points)
-    assert len(Detector([lesson, replace(lesson, scale=1.05)]).detect(points)) == len(once) > 0
+def test_two_submodels_of_one_name_give_an_object_one_box(base, labelled, block_scene):
+    submodel, points = base.teach(labelled(), instant=True).submodels[-1], block_scene(5).points
+    once = Detector([submodel]).detect(points)
+    assert len(Detector([submodel, replace(submodel, scale=1.05)]).detect(points)) == len(once) > 0
 
 
 def test_whole_files_add_to_the_examples_of_a_project(block_scene, tmp_path):
     scene = block_scene(0)
     write_ply(tmp_path / "pointclouds" / "room.ply", scene.points)
     write_labels(tmp_path / "labels" / "room.json", Labels(scene.boxes[1:]), "labelcloud")
-    write_ply(tmp_path / "examples" / "block.ply", scene.points[scene.owners == 0])
-    course = read_course(tmp_path, (), "z", "m", silent)
-    assert [example.label for example in course.examples] == ["block", "slab"]
+    write_ply(tmp_path / "examples" / "block.ply", scene.points[scene.instance_ids == 0])
+    support = read_support_set(tmp_path, (), "z", "m", silent)
+    assert [example.label for example in support.examples] == ["block", "slab"]
 
 
 def test_many_examples_cost_no_more_looks_and_all_can_reach_the_fine_tune(base, labelled, monkeypatch):
     for seed in range(5):
         folder = labelled(seed=seed)
     monkeypatch.setattr("fewbox.teaching.teacher.MOST_LOOKED_AT", 2)
-    offered, glances = [], set()
+    offered, views = [], set()
     monkeypatch.setattr("fewbox.teaching.teacher.fine_tune", lambda *given: offered.extend(given[3]))
-    base.teach(folder, progress=lambda stage, _, total: stage.startswith("Looking") and glances.add(total))
-    examples = read_course(folder, (), "auto", "auto", silent).examples
-    assert glances == {2 * MOST_GLANCES * len({example.label for example in examples})}
+    base.teach(folder, progress=lambda stage, _, total: stage.startswith("Looking") and views.add(total))
+    examples = read_support_set(folder, (), "auto", "auto", silent).examples
+    assert views == {2 * MOST_VIEWS * len({example.label for example in examples})}
     assert len(offered) == len(examples) and len({cut().name for cut in offered}) == 5

@@ -76,7 +76,7 @@ def test_a_bad_scene_is_named_and_the_last_good_weights_stay(scenes, tmp_path, b
     def batches(number):
         batch = sound.batches(number)
         if number == 1:
-            batch.truth.boxes[-1, 0, 3] = math.nan
+            batch.targets.boxes[-1, 0, 3] = math.nan
         return batch._replace(names=("fine", "spoilt"))
 
     with pytest.raises(FewboxError, match=f"^{named}: the loss is not finite"):

@@ -11,14 +11,14 @@ from fewbox.training.pretrain import pretrain
 
 def test_a_base_reports_the_named_kinds_and_can_be_trained_further(tmp_path):
     first = pretrain(SimulationSettings(), NetworkSettings(), None, 2, 2, 1, Run(tmp_path / "first"))
-    (base,) = Detector.load(first).lessons
+    (base,) = Detector.load(first).submodels
     assert base.shown == NAMED_KINDS
     assert not set(base.classes) & set(HELD_OUT_KINDS)
 
     seats = SimulationSettings(setting="room", kinds=("chair", "stool"))
     (further,) = Detector.load(
         pretrain(seats, NetworkSettings(), base, 2, 2, 1, Run(tmp_path / "further"))
-    ).lessons
+    ).submodels
     assert (further.classes, further.shown) == (("chair", "stool"), ("chair",))
     old, new = (one.network.head.out.weight for one in (base, further))
     assert 0 < (new - old).abs().max() < 0.002

@@ -30,31 +30,35 @@ def test_a_window_keeps_to_its_seeds_and_its_boxes_follow_their_points(block_sce
     sample = window(block_scene(seed), np.random.default_rng(seed), seeds=seeds)
     assert 0 < sample.near.seeds.shape[1] <= seeds + 1
     inside = Boxes.from_rows(sample.boxes, sample.labels).contains(sample.points, 0.08)
-    owned = np.flatnonzero(sample.owners >= 0)
-    assert inside[sample.owners[owned], owned].all()
-    assert set(sample.owners[owned]) == set(range(len(sample.boxes)))
+    owned = np.flatnonzero(sample.instance_ids >= 0)
+    assert inside[sample.instance_ids[owned], owned].all()
+    assert set(sample.instance_ids[owned]) == set(range(len(sample.boxes)))
 
 
 @pytest.mark.parametrize("count", [0, 1, 3000])
 def test_an_empty_scene_still_gives_a_window(block_scene, count):
     floor = block_scene(0, ())
-    scene = replace(floor, points=floor.points[:count], owners=floor.owners[:count])
+    scene = replace(floor, points=floor.points[:count], instance_ids=floor.instance_ids[:count])
     sample = window(scene, np.random.default_rng(0))
-    assert len(sample.points) and (sample.owners == BACKGROUND).all()
+    assert len(sample.points) and (sample.instance_ids == BACKGROUND).all()
 
 
 def test_side_by_side_each_point_keeps_its_box(samples):
     batch = collate(samples, CLASSES)
-    points, boxes, owners = (
+    points, boxes, instance_ids = (
         batch.points[0].numpy(),
-        batch.truth.boxes[0].numpy(),
-        batch.truth.owners[0].numpy(),
+        batch.targets.boxes[0].numpy(),
+        batch.targets.instance_ids[0].numpy(),
     )
     alone = [
-        (one.points - one.boxes[one.owners.clip(0), :3])[one.owners >= 0] for one in samples if len(one.boxes)
+        (one.points - one.boxes[one.instance_ids.clip(0), :3])[one.instance_ids >= 0]
+        for one in samples
+        if len(one.boxes)
     ]
-    np.testing.assert_allclose((points - boxes[owners, :3])[owners >= 0], np.concatenate(alone), atol=1e-4)
-    assert batch.truth.classes[0].tolist() == [CLASSES[name] for one in samples for name in one.labels]
+    np.testing.assert_allclose(
+        (points - boxes[instance_ids, :3])[instance_ids >= 0], np.concatenate(alone), atol=1e-4
+    )
+    assert batch.targets.classes[0].tolist() == [CLASSES[name] for one in samples for name in one.labels]
 
 
 @torch.no_grad()

@@ -37,10 +37,10 @@ def benchmark(
     jobs: Annotated[int, Option(min=1, help="Runs at a time, which share the cores and the device.")] = 1,
 ) -> None:
     """Train and score a table of either paper, and print it beside the published figures."""
-    from fewbox.benchmarks.runner import run_table
-    from fewbox.benchmarks.tables import find_table
-    from fewbox.benchmarks.trial import Options
     from fewbox.errors import FewboxError
+    from fewbox.research.runner import run_table
+    from fewbox.research.tables import find_table
+    from fewbox.research.trial import Options
 
     chosen = find_table(table)
     chosen = chosen.on(split) if split else chosen

@@ -16,7 +16,7 @@ from fewbox.cli.options import Units, Up
 from fewbox.cli.progress_bar import progress_bar
 
 if TYPE_CHECKING:
-    from fewbox.checking import Findings, ScanSummary
+    from fewbox.workflows.checking import Findings, ScanSummary
 
 _BAG_FRAMES = 10  # that are checked, at most
 _FRAME_FACTS = ("up", "tilt", "up_reason", "units", "units_reason")
@@ -35,10 +35,10 @@ def check(
     topic: Topic = None,
 ) -> None:
     """Show how scans and labels are read, and each problem with its remedy."""
-    from fewbox import checking
     from fewbox.io.kinds import is_bag
     from fewbox.io.settings import FileSettings
     from fewbox.io.sources import list_source, no_scans
+    from fewbox.workflows import checking
 
     check_frame_options(up, units)
     settings = FileSettings(columns, intrinsics, depth_scale, topic=topic)

@@ -13,7 +13,7 @@ def demo(
     out: Annotated[Path, Option(callback=folder_name, help="For scans and pictures.")] = Path("fewbox-demo"),
 ) -> None:
     """Teach two new kinds of object from three boxes each, and find them in simulated rooms and streets."""
-    from fewbox.demo import EXAMPLES, PLACES, run_demo
+    from fewbox.workflows.demo import EXAMPLES, PLACES, run_demo
 
     with progress_bar() as progress:
         results = run_demo(out, progress)

@@ -49,15 +49,15 @@ def detect(
     device: Device = "auto",
 ) -> None:
     """Find objects in scans. A file that a person has made or changed is never replaced."""
-    from fewbox.batch import Search, detect_into
-    from fewbox.file_streams import FileStreams
+    from fewbox.common.thresholds import DEFAULT_MIN_SCORE
     from fewbox.io.frames import in_time_order
     from fewbox.io.kinds import is_bag
     from fewbox.io.marked import MarkedScans
     from fewbox.io.output import Output
     from fewbox.io.settings import FileSettings
     from fewbox.io.sources import gather_scans
-    from fewbox.thresholds import DEFAULT_MIN_SCORE
+    from fewbox.workflows.batch import Search, detect_into
+    from fewbox.workflows.file_streams import FileStreams
 
     check_frame_options(up, units)
     settings = FileSettings(columns, intrinsics, depth_scale, topic=topic, fixed_frame=fixed_frame)

@@ -16,8 +16,8 @@ from fewbox.cli.progress_bar import progress_bar
 from fewbox.errors import FewboxError
 
 if TYPE_CHECKING:
-    from fewbox.evaluation import Truth
     from fewbox.geometry.boxes import Boxes
+    from fewbox.workflows.evaluation import Truth
 
 
 def evaluate(
@@ -40,8 +40,8 @@ def evaluate(
     device: Device = "auto",
 ) -> None:
     """Measure average precision (AP) for each class, at IoU 0.25 and 0.5."""
-    from fewbox import evaluation
     from fewbox.io.settings import FileSettings
+    from fewbox.workflows import evaluation
 
     if model and detections:
         raise FewboxError("give --model or --detections, not both")
@@ -72,10 +72,10 @@ def _detect(
     truth: "Truth", model: Path | None, device: str, up: str, units: str, failures: Failures
 ) -> dict[str, "Boxes"]:
     """A scan that cannot be searched is named, and its objects count as missed."""
-    from fewbox.batch import Search, detect_each
+    from fewbox.common.thresholds import AP_MIN_SCORE
     from fewbox.detector import Detector
     from fewbox.io.labels.model import label_key
-    from fewbox.thresholds import AP_MIN_SCORE
+    from fewbox.workflows.batch import Search, detect_each
 
     detector, found = Detector.load(model, device), {}
     labelled = {label_key(name) for labels in truth.labels.values() for name in labels.boxes.labels}

@@ -20,14 +20,14 @@ def explain(
     device: Device = "auto",
 ) -> None:
     """Draw what a model's prototypes have learned, as the papers' figures do."""
-    from fewbox.benchmarks import explain as figures
     from fewbox.detector import Detector
+    from fewbox.research import explain as figures
     from fewbox.training.folder import LabelledFolder
 
     data = LabelledFolder(folder, up, units)
     # Of a taught model's networks, the newest of those that know most of the folder's classes.
-    lessons = reversed(Detector.load(model, device).lessons)
-    lesson = max(lessons, key=lambda lesson: len(set(lesson.shown) & set(data.classes)))
+    submodels = reversed(Detector.load(model, device).submodels)
+    submodel = max(submodels, key=lambda submodel: len(set(submodel.shown) & set(data.classes)))
     with progress_bar() as progress:
-        paths = figures.explain(lesson, data, out, scans, progress)
+        paths = figures.explain(submodel, data, out, scans, progress)
     print(*paths, sep="\n")

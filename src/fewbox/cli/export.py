@@ -15,12 +15,12 @@ def export(
     classes: Annotated[str | None, Option(help="Only these classes, with commas between.")] = None,
 ) -> None:
     """Write a model as one ONNX graph, from upright points in metres to boxes."""
+    from fewbox.common.thresholds import DEFAULT_MIN_SCORE
     from fewbox.detector import Detector
-    from fewbox.exporting import export_onnx
-    from fewbox.thresholds import DEFAULT_MIN_SCORE
+    from fewbox.workflows.exporting import export_onnx
 
     detector = Detector.load(model, "cpu")
     names = classes if classes is None or classes in detector.all_classes else classes.split(",")
     least = DEFAULT_MIN_SCORE if min_score is None else min_score
-    export_onnx(detector.lessons, detector.choose_classes(names), least, out)
+    export_onnx(detector.submodels, detector.choose_classes(names), least, out)
     print(out)

@@ -9,8 +9,8 @@ from typer import Argument, Option
 from fewbox.cli.options import Device, Model, Units
 from fewbox.cli.outcome import Failures, class_counts
 from fewbox.cli.progress_bar import progress_bar
+from fewbox.common.thresholds import DEFAULT_MIN_SCORE
 from fewbox.errors import FewboxError
-from fewbox.thresholds import DEFAULT_MIN_SCORE
 
 
 def inventory(
@@ -35,7 +35,7 @@ def inventory(
     if jobs and scheduler:
         raise FewboxError("give --jobs or --scheduler, not both: a cluster has its own workers")
 
-    from fewbox.inventory.run import take_inventory
+    from fewbox.workflows.inventory.run import take_inventory
 
     with progress_bar() as progress:
         found = take_inventory(

@@ -33,12 +33,12 @@ def pretrain(
     workers: Workers = None,
 ) -> None:
     """Train a base model on simulated scans, as the bundled one was."""
-    from fewbox.model_file import load_model
+    from fewbox.model.file import load_model
     from fewbox.simulate import SimulationSettings
     from fewbox.training import pretrain as pretraining
 
-    lessons = () if model is None else load_model(model)
+    submodels = () if model is None else load_model(model)
     simulation = SimulationSettings(setting="outdoors" if outdoors else "mix", meshes=meshes)
     with started_run(out, seed, device, workers) as run:
-        trained = pretraining.pretrain(simulation, refiners, lessons, scenes, batch, echoes, rate, run)
+        trained = pretraining.pretrain(simulation, refiners, submodels, scenes, batch, echoes, rate, run)
     print(trained)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import timedelta
 
-from fewbox.progress import Progress
+from fewbox.common.progress import Progress
 
 SECONDS_BETWEEN_LINES = 10
 

@@ -22,7 +22,7 @@ def teach(
 ) -> None:
     """Add the classes labelled in a folder to a model."""
     from fewbox.detector import Detector
-    from fewbox.model_file import check_model_path
+    from fewbox.model.file import check_model_path
 
     check_model_path(out)
     with progress_bar() as progress:

@@ -31,10 +31,10 @@ def train(
     """Train a new model from scratch on a fully labelled folder."""
     from dataclasses import replace
 
-    from fewbox.benchmarks.methods import parse_method
-    from fewbox.benchmarks.recipe import follow
-    from fewbox.benchmarks.task import Task, find_classes
     from fewbox.errors import FewboxError
+    from fewbox.research.methods import parse_method
+    from fewbox.research.recipe import follow
+    from fewbox.research.task import Task, find_classes
     from fewbox.training.folder import LabelledFolder
     from fewbox.training.run import save_result
 
@@ -48,7 +48,7 @@ def train(
     task = Task(data, range(len(data.files)), data.classes, few, shots or DEFAULT_SHOTS, seed)
     job = chosen.job(task, "folder", backbone, scenes, batch)
     with started_run(out, seed, device, workers) as run:
-        lesson, _ = follow(chosen.recipe, job, replace(run, fingerprint=chosen.name))
-        model = save_result([lesson], run)
+        submodel, _ = follow(chosen.recipe, job, replace(run, fingerprint=chosen.name))
+        model = save_result([submodel], run)
         task.save_manifest(out)
     print(model)

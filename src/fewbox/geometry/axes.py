@@ -9,13 +9,13 @@ _MODES = 3
 _SAME_AXIS = np.cos(np.radians(4))
 
 
-def structural_axes(scan: Survey, guesses: np.ndarray) -> np.ndarray:
+def structural_axes(scan: Survey, predictions: np.ndarray) -> np.ndarray:
     """(A, 3) distinct axes, of either sign: what the commonest normals and the (G, 3) guesses settle to."""
-    return _structural_axes(scan.normals, 1 / (scan.roughness + np.float32(0.02)), guesses)
+    return _structural_axes(scan.normals, 1 / (scan.roughness + np.float32(0.02)), predictions)
 
 
 @kernel(fastmath=True)
-def _structural_axes(normals: np.ndarray, weights: np.ndarray, guesses: np.ndarray) -> np.ndarray:
+def _structural_axes(normals: np.ndarray, weights: np.ndarray, predictions: np.ndarray) -> np.ndarray:
     x, y, z = normals[0], normals[1], normals[2]
     company = np.empty(len(x), np.float32)
     for i in range(len(x)):
@@ -24,7 +24,7 @@ def _structural_axes(normals: np.ndarray, weights: np.ndarray, guesses: np.ndarr
             cosine = x[i] * x[j] + y[i] * y[j] + z[i] * z[j]
             total += np.sqrt(weights[j]) * np.float32(abs(cosine) > np.float32(0.985))
         company[i] = total
-    axes = np.empty((2 * _MODES - 1 + len(guesses), 3))
+    axes = np.empty((2 * _MODES - 1 + len(predictions), 3))
     for mode in range(_MODES):
         best = 0
         for i in range(len(x)):
@@ -37,8 +37,8 @@ def _structural_axes(normals: np.ndarray, weights: np.ndarray, guesses: np.ndarr
         for mode in range(1, _MODES):  # two walls give the vertical where no floor shows
             crossed = axes[0, after] * axes[mode, before] - axes[0, before] * axes[mode, after]
             axes[_MODES - 1 + mode, k] = crossed
-        for guess in range(len(guesses)):
-            axes[2 * _MODES - 1 + guess, k] = guesses[guess, k]
+        for guess in range(len(predictions)):
+            axes[2 * _MODES - 1 + guess, k] = predictions[guess, k]
 
     kept = 0
     for start in range(len(axes)):

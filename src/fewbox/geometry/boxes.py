@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from fewbox.arguments import checked
+from fewbox.common.arguments import checked
 from fewbox.errors import ArgumentError
 from fewbox.geometry.scan import as_points
 

@@ -15,23 +15,25 @@ def fit_box(points: np.ndarray) -> np.ndarray:
     return box
 
 
-def fit_boxes(points: np.ndarray, owners: np.ndarray, count: int) -> np.ndarray:
+def fit_boxes(points: np.ndarray, instance_ids: np.ndarray, count: int) -> np.ndarray:
     """(count, 7): `fit_box` of each owner's points, or zeros. Owners outside [0, count) are ignored."""
-    if len(points) != len(owners):
-        raise ValueError(f"{len(points)} points but {len(owners)} owners")
-    return _fit_boxes(np.ascontiguousarray(points, np.float32), np.ascontiguousarray(owners, np.int64), count)
+    if len(points) != len(instance_ids):
+        raise ValueError(f"{len(points)} points but {len(instance_ids)} owners")
+    return _fit_boxes(
+        np.ascontiguousarray(points, np.float32), np.ascontiguousarray(instance_ids, np.int64), count
+    )
 
 
 @kernel
-def _fit_boxes(points: np.ndarray, owners: np.ndarray, count: int) -> np.ndarray:
+def _fit_boxes(points: np.ndarray, instance_ids: np.ndarray, count: int) -> np.ndarray:
     ends = np.zeros(count + 1, np.int64)
-    for owner in owners:
+    for owner in instance_ids:
         if 0 <= owner < count:
             ends[owner + 1] += 1
     for owner in range(count):
         ends[owner + 1] += ends[owner]
     x, y, z = np.empty(ends[count]), np.empty(ends[count]), np.empty(ends[count])
-    for i, owner in enumerate(owners):
+    for i, owner in enumerate(instance_ids):
         if 0 <= owner < count:
             slot = ends[owner]
             x[slot], y[slot], z[slot] = points[i, 0], points[i, 1], points[i, 2]

@@ -41,7 +41,7 @@ def judge(scan: Survey, ups: np.ndarray) -> Verdicts:
 
 def describe(scan: Survey, ups: np.ndarray) -> np.ndarray:
     """(C, FEATURES, PATCHES) float32: each patch's place in the scan, if each direction were up."""
-    patches = scan.centres, scan.normals, scan.roughness, scan.radii, scan.skews
+    patches = scan.centers, scan.normals, scan.roughness, scan.radii, scan.skews
     return _describe(*patches, scan.spread, ups.astype(np.float32))
 
 
@@ -52,10 +52,10 @@ def _weights() -> dict[str, np.ndarray]:
 
 
 @kernel(fastmath=True)
-def _surroundings(centres: np.ndarray, normals: np.ndarray) -> np.ndarray:
+def _surroundings(centers: np.ndarray, normals: np.ndarray) -> np.ndarray:
     """(5, P) for each patch: the shares of the others in its plane and before less behind it, and the mean
     offset of those nearby."""
-    x, y, z = centres[0], centres[1], centres[2]
+    x, y, z = centers[0], centers[1], centers[2]
     found = np.empty((5, len(x)), np.float32)
     thin, near = np.float32(0.015), np.float32(0.15**2)
     for i in range(len(x)):
@@ -74,7 +74,7 @@ def _surroundings(centres: np.ndarray, normals: np.ndarray) -> np.ndarray:
 
 @kernel(fastmath=True)
 def _describe(
-    centres: np.ndarray,
+    centers: np.ndarray,
     normals: np.ndarray,
     roughness: np.ndarray,
     radii: np.ndarray,
@@ -82,9 +82,9 @@ def _describe(
     spread: np.ndarray,
     ups: np.ndarray,
 ) -> np.ndarray:
-    x, y, z = centres[0], centres[1], centres[2]
+    x, y, z = centers[0], centers[1], centers[2]
     count = len(x)
-    around = _surroundings(centres, normals)
+    around = _surroundings(centers, normals)
     sparseness, heights = np.empty(count, np.float32), np.empty(count, np.float32)
     ranks = np.empty(count, np.float32)
     sides = np.empty(count, np.float32)  # how far the patches nearby lie to the normal's side

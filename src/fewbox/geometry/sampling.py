@@ -8,13 +8,13 @@ _GOLDEN = 0.6180339887498949
 _CELL_BITS = 21  # three cell numbers fit one integer; cells 2**21 apart share a key
 
 
-def thin(points: np.ndarray, voxel: float) -> np.ndarray:
+def voxel_downsample(points: np.ndarray, voxel: float) -> np.ndarray:
     """The ascending indices of the first of the (N, 3) points in each cube of side `voxel`."""
     return np.flatnonzero(_first_in_voxel(as_floats(points), voxel))
 
 
-def thin_shuffled(points: np.ndarray, voxel: float, count: int) -> np.ndarray:
-    """Up to `count` of the indices of `thin`, shuffled."""
+def shuffled_voxel_downsample(points: np.ndarray, voxel: float, count: int) -> np.ndarray:
+    """Up to `count` of the indices of `voxel_downsample`, shuffled."""
     return _shuffled(_first_in_voxel(as_floats(points), voxel), len(points), count)
 
 

@@ -23,27 +23,29 @@ class Scene:
     points: np.ndarray  # (N, 3) float32 metres, z up, near the origin
     boxes: Boxes  # upright
     # (N,) the box that each point belongs to, or BACKGROUND or UNKNOWN. None: go by the boxes.
-    owners: np.ndarray | None = None
+    instance_ids: np.ndarray | None = None
     # What to multiply coordinates by so that the objects measure about as much as furniture does.
     scale: float = 1.0
     viewpoint: np.ndarray | None = None  # (3,) where the sensor stood, if known and in one place
 
-    def around(self, centre: np.ndarray, reach: np.ndarray) -> Self:
-        """The part within (3,) `reach` of `centre` along each axis. Objects that lose their centre go."""
-        kept = within(as_floats(self.points), centre - reach, centre + reach)
+    def around(self, center: np.ndarray, reach: np.ndarray) -> Self:
+        """The part within (3,) `reach` of `center` along each axis. Objects that lose their centre go."""
+        kept = within(as_floats(self.points), center - reach, center + reach)
         part = replace(
             self,
             points=self.points.take(kept, axis=0),
-            owners=None if self.owners is None else self.owners[kept],
+            instance_ids=None if self.instance_ids is None else self.instance_ids[kept],
         )
-        return part.with_boxes((np.abs(self.boxes.center - centre) <= reach).all(1))
+        return part.with_boxes((np.abs(self.boxes.center - center) <= reach).all(1))
 
     def with_boxes(self, kept: np.ndarray, rest: int = UNKNOWN) -> Self:
         """Only the boxes of the mask. The points of the others become `rest`."""
         # The last two entries keep UNKNOWN and BACKGROUND, which index from the end.
         numbers = np.append(np.where(kept, kept.cumsum() - 1, rest), (UNKNOWN, BACKGROUND)).astype(np.int16)
         return replace(
-            self, boxes=self.boxes[kept], owners=None if self.owners is None else numbers[self.owners]
+            self,
+            boxes=self.boxes[kept],
+            instance_ids=None if self.instance_ids is None else numbers[self.instance_ids],
         )
 
 

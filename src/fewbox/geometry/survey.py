@@ -18,7 +18,7 @@ class Survey:
     """Patches spread evenly over the surfaces. Their lengths are in widths, from the middle of them."""
 
     points: np.ndarray  # (n, 3) a sample without strays, in the scan's coordinates
-    centres: np.ndarray  # (3, PATCHES) float32
+    centers: np.ndarray  # (3, PATCHES) float32
     normals: np.ndarray  # (3, PATCHES) float32, of either sign
     roughness: np.ndarray  # (PATCHES,) 0 on a plane, 2 in a cloud
     radii: np.ndarray  # (PATCHES,) large where points are sparse
@@ -42,9 +42,9 @@ def survey(inliers: Inliers) -> Survey | None:
     inner = inliers.points.compress(inliers.distances <= max(5 * half, most), axis=0)
     points = np.ascontiguousarray(((inner - inliers.middle) / most).T, np.float32)
     patches = _patches(points)
-    centres, normals, (roughness, radii, skews) = patches[:3], patches[3:6], patches[6:]
-    centres -= centres.sum(1, keepdims=True) / PATCHES
-    width = 3 * float(np.sqrt(np.vdot(centres, centres) / PATCHES))  # a square's diagonal is 3.5
+    centers, normals, (roughness, radii, skews) = patches[:3], patches[3:6], patches[6:]
+    centers -= centers.sum(1, keepdims=True) / PATCHES
+    width = 3 * float(np.sqrt(np.vdot(centers, centers) / PATCHES))  # a square's diagonal is 3.5
     if width < 1e-6:
         return None
     # On a surface, each point has a square of this side to itself.
@@ -59,7 +59,7 @@ def survey(inliers: Inliers) -> Survey | None:
     spread = np.log(ratios, dtype=np.float32).clip(-3, 3)
     spacing = float(side * most * np.sqrt(inliers.share))
     return Survey(
-        inner, centres / width, normals, roughness, radii / width, skews, spread, float(width * most), spacing
+        inner, centers / width, normals, roughness, radii / width, skews, spread, float(width * most), spacing
     )
 
 

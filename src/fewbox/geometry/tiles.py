@@ -30,9 +30,9 @@ class Tile(NamedTuple):
     indices: np.ndarray  # (n,) ascending, among the points that were cut
     region: np.ndarray  # (2, 3) low and high corners of the centres that it answers for
 
-    def owns(self, centres: np.ndarray) -> np.ndarray:
+    def owns(self, centers: np.ndarray) -> np.ndarray:
         """(n,) bool for (n, 3) centres."""
-        return ((centres >= self.region[0] - _SLACK) & (centres <= self.region[1] + _SLACK)).all(1)
+        return ((centers >= self.region[0] - _SLACK) & (centers <= self.region[1] + _SLACK)).all(1)
 
     def between(self, axis: int, low: float, high: float, margin: float) -> "Tile":
         along = self.points[:, axis]

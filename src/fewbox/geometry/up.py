@@ -191,7 +191,7 @@ def _is_featureless(surveyed: Survey, ups: np.ndarray, verdicts: Verdicts) -> bo
     rival = verdicts.upright[ups @ ups[best] < 0.5].max()
     if verdicts.outdoors[best] > 2 and verdicts.upright[best] > rival + 4:
         return False
-    thickness = np.ptp(ups @ surveyed.centres, axis=1).min()
+    thickness = np.ptp(ups @ surveyed.centers, axis=1).min()
     return bool(thickness < 0.01 or (surveyed.roughness < 0.3).sum() < 0.1 * len(surveyed.roughness))
 
 

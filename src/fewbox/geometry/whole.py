@@ -3,7 +3,7 @@
 import numpy as np
 
 from fewbox.geometry.levels import VOXEL
-from fewbox.geometry.sampling import bounds, sample, thin_shuffled
+from fewbox.geometry.sampling import bounds, sample, shuffled_voxel_downsample
 
 WIDEST_ROOM = 12.0  # metres at the model's scale; a wider scan is taken in parts
 MOST_POINTS = 12_288
@@ -17,7 +17,7 @@ def is_room_sized(points: np.ndarray, scale: float = 1.0) -> bool:
 
 def prepare_points(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """What the compact network sees of (N, 3) upright points: `points[indices] - origin`."""
-    indices = thin_shuffled(points, VOXEL, MOST_POINTS)
+    indices = shuffled_voxel_downsample(points, VOXEL, MOST_POINTS)
     if not len(indices):
         return indices, np.zeros(3, np.float32)
     few = points.take(indices[:_SURVEY_POINTS], axis=0)

@@ -8,7 +8,8 @@ from pathlib import Path
 
 import numpy as np
 
-from fewbox.atomic import check_suffix
+from fewbox.common.atomic import check_suffix
+from fewbox.common.progress import Progress, silent
 from fewbox.errors import FewboxError
 from fewbox.io.copying import bring_scan
 from fewbox.io.folder import Listing, ScanFile, read_all_labels, stray_name
@@ -21,7 +22,6 @@ from fewbox.io.output import Output
 from fewbox.io.scans import write_scan
 from fewbox.io.scans.writing import SCAN_SUFFIXES
 from fewbox.io.settings import FileSettings
-from fewbox.progress import Progress, silent
 
 log = logging.getLogger(__name__)
 

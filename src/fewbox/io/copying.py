@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from fewbox.atomic import atomic_write, write_text
+from fewbox.common.atomic import atomic_write, write_text
 from fewbox.errors import FewboxError
 from fewbox.io.bags import BagFrame
 from fewbox.io.folder import ScanFile

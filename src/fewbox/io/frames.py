@@ -7,7 +7,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from fewbox.arguments import checked
+from fewbox.common.arguments import checked
 from fewbox.geometry.scan import Scan
 from fewbox.io.bags import BagFrame
 from fewbox.io.folder import ScanFile

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
 
-from fewbox.atomic import write_text, writing
+from fewbox.common.atomic import write_text, writing
 from fewbox.errors import FewboxError
 from fewbox.geometry.boxes import Boxes
 from fewbox.io.folder import ScanFile

@@ -11,7 +11,7 @@ from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 
-from fewbox.atomic import utf8, write_text, writing
+from fewbox.common.atomic import utf8, write_text, writing
 from fewbox.errors import FewboxError
 from fewbox.io.reading import reading
 

@@ -13,7 +13,7 @@ EXTENTS = ("whole", "visible")
 USUAL_LOG_ERROR = -2.0
 
 
-class BoxGuesses(NamedTuple):
+class BoxPredictions(NamedTuple):
     codes: Tensor  # (B, P, extents, 9), see box_coding
     quality: Tensor  # (B, P, extents) logits that the box fits an object
     # (B, P, extents, 3) the expected errors of the logs of the sides, where the network goes by voxels
@@ -28,11 +28,11 @@ class BoxHead(nn.Module):
         nn.init.normal_(self.out.weight, std=0.01)
         self.error = nn.Linear(width, len(EXTENTS) * 3) if with_errors else None
 
-    def guess(self, hidden: Tensor, centres: Tensor) -> BoxGuesses:
+    def guess(self, hidden: Tensor, centers: Tensor) -> BoxPredictions:
         """From the output of `self.hidden`, which a linear classifier shares."""
         raw = self.out(hidden).float().unflatten(-1, (len(EXTENTS), -1))
-        codes = torch.cat([centres[:, :, None] + raw[..., :3], raw[..., 3:CODE_WIDTH]], -1)
+        codes = torch.cat([centers[:, :, None] + raw[..., :3], raw[..., 3:CODE_WIDTH]], -1)
         if self.error is None:
-            return BoxGuesses(codes, raw[..., CODE_WIDTH])
+            return BoxPredictions(codes, raw[..., CODE_WIDTH])
         log_errors = self.error(hidden).float().unflatten(-1, (len(EXTENTS), -1)) + USUAL_LOG_ERROR
-        return BoxGuesses(codes, raw[..., CODE_WIDTH], log_errors)
+        return BoxPredictions(codes, raw[..., CODE_WIDTH], log_errors)

@@ -10,7 +10,7 @@ from torch.nn.functional import normalize
 from fewbox.nn.attention import CrossAttention
 from fewbox.nn.bank import PrototypeBank
 from fewbox.nn.layers import Dense
-from fewbox.nn.truth import Match, Truth
+from fewbox.nn.targets import Match, Targets
 
 EMBEDDING_WIDTH = 96
 MOMENTUM = 0.98  # low, since a rare class moves only in the batches that hold it
@@ -51,17 +51,17 @@ class ClassPrototypes(nn.Module):
     def embed(self, features: Tensor) -> Tensor:
         return normalize(self.project(features).float(), dim=-1)
 
-    def episode(self, embeddings: Tensor, match: Match | None, truth: Truth | None) -> Episode:
+    def episode(self, embeddings: Tensor, match: Match | None, targets: Targets | None) -> Episode:
         """The stored prototypes; in training, a random few-shot task for each object of the batch."""
         stored = normalize(self.bank.prototypes, dim=-1)
-        if not self.training or match is None or truth is None:
+        if not self.training or match is None or targets is None:
             return Episode(stored[None])
-        scenes, boxes = truth.classes.shape
+        scenes, boxes = targets.classes.shape
         row = match.box + boxes * torch.arange(scenes, device=stored.device)[:, None]  # (B, P) among objects
         sums = embeddings.new_zeros(scenes * boxes, EMBEDDING_WIDTH)
         sums = sums.index_add(0, row.flatten(), (embeddings * match.positive[..., None]).flatten(0, 1))
         objects = normalize(sums, dim=-1)
-        classes = truth.classes.view(-1, 1) == torch.arange(len(stored), device=stored.device)
+        classes = targets.classes.view(-1, 1) == torch.arange(len(stored), device=stored.device)
         found = classes & (sums != 0).any(1, keepdim=True)
         self.bank.update(objects, found)
         support = _draw_support(found)

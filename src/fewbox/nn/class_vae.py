@@ -8,7 +8,7 @@ from fewbox.nn.attention import CrossAttention
 from fewbox.nn.bank import PrototypeBank
 from fewbox.nn.class_prototypes import EMBEDDING_WIDTH, Episode, PrototypeHeadModule
 from fewbox.nn.refining import Refined, Seeds, weighted_mean
-from fewbox.nn.truth import Match
+from fewbox.nn.targets import Match
 from fewbox.nn.vae import Latents, Mean, PrototypicalVae, divergence
 from fewbox.nn.voting import Proposals
 
@@ -77,7 +77,7 @@ def _losses(
     decoded = vae.decoder(ops.gather(latents.sample, chosen))
     with torch.autocast(decoded.device.type, enabled=False):
         members = proposals.members.gather(1, chosen[..., None].expand(-1, -1, proposals.members.shape[-1]))
-        targets = reverse_map(seeds, members) - ops.gather(proposals.centres.detach(), chosen)[:, :, None]
+        targets = reverse_map(seeds, members) - ops.gather(proposals.centers.detach(), chosen)[:, :, None]
         distances = ops.chamfer(decoded.flatten(0, 1), targets.flatten(0, 1)).view_as(chosen)
     chamfer = weighted_mean(distances, match.positive.gather(1, chosen))
     return {"proposal_kl": KL_WEIGHT * kl, "object_chamfer": CHAMFER_WEIGHT * chamfer}
@@ -86,8 +86,8 @@ def _losses(
 @torch.no_grad()
 def reverse_map(seeds: Seeds, members: Tensor) -> Tensor:
     """(B, P, OBJECT_POINTS, 3) input points, drawn from the balls of each proposal's (B, P, K) seeds."""
-    centres = ops.gather(seeds.positions, members.flatten(1))
-    balls = ops.ball_query(seeds.points, centres, BALL_RADIUS, BALL_COUNT).view(*members.shape, -1)
+    centers = ops.gather(seeds.positions, members.flatten(1))
+    balls = ops.ball_query(seeds.points, centers, BALL_RADIUS, BALL_COUNT).view(*members.shape, -1)
     chance = torch.rand(2, *members.shape[:2], OBJECT_POINTS, device=members.device)
     member = (chance[0] * _distinct(members)[..., None]).long()
     slot = (chance[1] * _distinct(balls).gather(2, member)).long()

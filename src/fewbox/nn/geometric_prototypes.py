@@ -27,7 +27,7 @@ class GeometricPrototypes(nn.Module):
     def forward(self, features: Tensor, seeds: Seeds) -> Refined:
         """Refine (B, S, width) seed features. In training, the seeds on objects then move the bank."""
         prototypes = normalize(self.bank.prototypes, dim=-1)
-        if self.training and seeds.truth is not None:
+        if self.training and seeds.targets is not None:
             self._move_bank(features.detach(), seeds, prototypes)
         # Entries of about unit size, like those of the features.
         return Refined(self.attention(features, prototypes[None] * prototypes.shape[1] ** 0.5), {})
@@ -38,18 +38,18 @@ class GeometricPrototypes(nn.Module):
 
     @torch.no_grad()
     def _move_bank(self, features: Tensor, seeds: Seeds, prototypes: Tensor) -> None:
-        assert seeds.truth is not None and seeds.owners is not None
+        assert seeds.targets is not None and seeds.instance_ids is not None
         if self.assignment == "capped":
-            foreground, classes = seeds.owners >= 0, seeds.truth.classes
+            foreground, classes = seeds.instance_ids >= 0, seeds.targets.classes
             chosen, members = first_of_each_class(
-                foreground, classes.gather(1, seeds.owners.clamp(min=0)), classes.shape[1]
+                foreground, classes.gather(1, seeds.instance_ids.clamp(min=0)), classes.shape[1]
             )
             sample = normalize(ops.gather(features, chosen).float(), dim=-1)
             weights = assign_capped((sample @ prototypes.T).float(), members, foreground.sum(1))
             self.bank.update(sample.flatten(0, 1), weights.flatten(0, 1))
             return
         sample = normalize(features[:, ::BANK_STRIDE].flatten(0, 1), dim=-1)
-        members = seeds.owners[:, ::BANK_STRIDE].flatten() >= 0
+        members = seeds.instance_ids[:, ::BANK_STRIDE].flatten() >= 0
         assign = assign_soft if self.assignment == "soft" else assign_hard
         self.bank.update(sample, assign(sample @ prototypes.T, members))
 

@@ -59,9 +59,9 @@ class GeometricVae(nn.Module):
         """Between the patches of some random seeds, taken together, and the input points around them."""
         each = min(DECODED_SEEDS, samples.shape[1])
         chosen = torch.rand(samples.shape[:2], device=samples.device).topk(each * seeds.rooms).indices
-        centres = ops.gather(seeds.positions, chosen)
-        patches = centres[:, :, None] + self.vae.decoder(ops.gather(samples, chosen))
+        centers = ops.gather(seeds.positions, chosen)
+        patches = centers[:, :, None] + self.vae.decoder(ops.gather(samples, chosen))
         with torch.autocast(samples.device.type, enabled=False):
-            around = ops.ball_query(seeds.points, centres, PATCH_RADIUS, PATCH_POINTS)
+            around = ops.ball_query(seeds.points, centers, PATCH_RADIUS, PATCH_POINTS)
             clouds = patches, ops.gather(seeds.points, around)
             return ops.chamfer(*(cloud.reshape(-1, each * PATCH_POINTS, 3) for cloud in clouds)).mean()

@@ -54,7 +54,7 @@ class Pool(nn.Module):
         self.position = nn.Parameter(0.5 * torch.randn(axes, outputs))
         self.radius = radius
 
-    def forward(self, features: Tensor, points: Tensor, centres: Tensor, neighbours: Tensor) -> Tensor:
+    def forward(self, features: Tensor, points: Tensor, centers: Tensor, neighbours: Tensor) -> Tensor:
         """(B, N, inputs) at (B, N, axes) points to (B, M, outputs) at (B, M, axes) centres."""
         # In-place steps act on whole tensors: on a view, each would cost its gradient several copies.
         values = self.linear(features.flatten(0, 1))
@@ -63,5 +63,5 @@ class Pool(nn.Module):
             values = values.float().addmm_(points.flatten(0, 1), self.position, alpha=1 / self.radius)
             pooled = ops.gather_max(values.view(*points.shape[:2], -1), neighbours)
             return torch.addmm(
-                pooled.flatten(0, 1), centres.flatten(0, 1), self.position, alpha=-1 / self.radius
+                pooled.flatten(0, 1), centers.flatten(0, 1), self.position, alpha=-1 / self.radius
             ).view_as(pooled)

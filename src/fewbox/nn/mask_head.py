@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 
 from fewbox import ops
-from fewbox.nn.truth import in_box_frame
+from fewbox.nn.targets import in_box_frame
 
 MARGIN = 0.08  # by which a box is grown, at the model's scale, to take in the points that it missed
 DESCRIPTION_WIDTH, WIDTH = 16, 48

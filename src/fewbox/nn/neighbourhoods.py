@@ -61,12 +61,12 @@ def farthest_neighbourhoods(points: Tensor) -> Neighbourhoods:
 @torch.no_grad()
 def search_levels(points: Tensor, order: Tensor, counts: Sequence[int], heights: Tensor) -> Neighbourhoods:
     """`order` lists the finest level, of which the others are prefixes."""
-    centres = ops.gather(points, order)
-    levels = [centres[:, :count].contiguous() for count in counts]
+    centers = ops.gather(points, order)
+    levels = [centers[:, :count].contiguous() for count in counts]
 
     def shapes() -> Tensor:
-        patches = ops.ball_query(points, centres, SHAPE_RADIUS, SHAPE_COUNT)
-        return ops.local_shape(points, centres, patches, SHAPE_RADIUS)
+        patches = ops.ball_query(points, centers, SHAPE_RADIUS, SHAPE_COUNT)
+        return ops.local_shape(points, centers, patches, SHAPE_RADIUS)
 
     steps = list(zip(REACHES, levels, levels[1:], strict=False))
     jobs: list[Callable[[], Any]] = [shapes]

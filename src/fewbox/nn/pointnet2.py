@@ -11,7 +11,7 @@ from fewbox.nn.set_abstraction import SetAbstraction
 
 
 class Layer(NamedTuple):
-    centres: int  # a prefix of the farthest-point order
+    centers: int  # a prefix of the farthest-point order
     radius: float  # metres
     neighbours: int
     widths: tuple[int, int, int, int]  # the input's, without the three offsets, then each layer's
@@ -49,10 +49,10 @@ class PointNet2(nn.Module):
     def neighbourhoods(points: Tensor) -> Groups:
         """The index work on (B, N, 3) points in the model's frame."""
         with torch.autocast(points.device.type, enabled=False):
-            order = ops.farthest_point_sample(points, LAYERS[0].centres)
-            centres = ops.gather(points, order)
+            order = ops.farthest_point_sample(points, LAYERS[0].centers)
+            centers = ops.gather(points, order)
             # Farthest point sampling of a set in farthest-point order returns its first points.
-            sets = [points, *(centres[:, : layer.centres].contiguous() for layer in LAYERS)]
+            sets = [points, *(centers[:, : layer.centers].contiguous() for layer in LAYERS)]
             steps = zip(LAYERS, sets, sets[1:], strict=False)
             floor = points[..., 2:].kthvalue(int(FLOOR_QUANTILE * points.shape[1]) + 1, 1, True).values
             return Groups(
@@ -71,4 +71,4 @@ class PointNet2(nn.Module):
         features = levels[4]
         for up, skip, weights in zip(self.up, (levels[3], levels[2]), near.up, strict=True):
             features = up(torch.cat([ops.interpolate(features, *weights).to(skip.dtype), skip], -1))
-        return near.order[:, : LAYERS[1].centres], features
+        return near.order[:, : LAYERS[1].centers], features

@@ -9,8 +9,8 @@ from torch.nn.functional import normalize
 
 from fewbox import ops
 from fewbox.geometry.boxes import axis_aligned_hulls
-from fewbox.nn.guesses import Guesses
 from fewbox.nn.layers import Dense
+from fewbox.nn.predictions import Predictions
 from fewbox.nn.set_abstraction import SetAbstraction
 from fewbox.nn.voting import Proposals
 from fewbox.ops.counting import count_inside
@@ -48,18 +48,18 @@ class PublishedVoting(nn.Module):
             else:  # sampling the seeds, which are in farthest-point order already
                 leaders = torch.arange(PROPOSALS, device=seeds.device).repeat(len(seeds), 1)
             members = ops.ball_query(finite, ops.gather(finite, leaders), GROUP_RADIUS, GROUP_COUNT)
-        centres = ops.gather(votes, leaders)
+        centers = ops.gather(votes, leaders)
         if torch.is_inference_mode_enabled():
             return Proposals(
-                votes, None, leaders, members, centres, self.pool(carried, votes, centres, members)
+                votes, None, leaders, members, centers, self.pool(carried, votes, centers, members)
             )
-        each = self.pool.per_pair(carried, votes, centres, members)
-        return Proposals(votes, None, leaders, members, centres, each.max(2).values, each)
+        each = self.pool.per_pair(carried, votes, centers, members)
+        return Proposals(votes, None, leaders, members, centers, each.max(2).values, each)
 
 
-class BinGuesses(NamedTuple):
+class BinPredictions(NamedTuple):
     objectness: Tensor  # (B, P, 2) logits: background, object
-    centres: Tensor  # (B, P, 3)
+    centers: Tensor  # (B, P, 3)
     heading_logits: Tensor  # (B, P, bins)
     heading_residuals: Tensor  # (B, P, bins) in half bins
     size_logits: Tensor  # (B, P, C)
@@ -78,21 +78,23 @@ class BinHead(nn.Module):
         self.out = nn.Linear(width, sum(self.parts))
         self.register_buffer("size_priors", torch.ones(class_count, 3))
 
-    def guess(self, hidden: Tensor, centres: Tensor) -> BinGuesses:
+    def guess(self, hidden: Tensor, centers: Tensor) -> BinPredictions:
         offsets, headings, turns, sizes, stretches = self.out(hidden).float().split(self.parts, -1)
         objectness, stretches = self.objectness(hidden).float(), stretches.unflatten(-1, (-1, 3))
-        return BinGuesses(objectness, centres + offsets, headings, turns, sizes, stretches)
+        return BinPredictions(objectness, centers + offsets, headings, turns, sizes, stretches)
 
-    def decode(self, guesses: BinGuesses) -> Tensor:
+    def decode(self, predictions: BinPredictions) -> Tensor:
         """(B, P, 7) centre, size and yaw."""
-        cluster, heading = guesses.size_logits.argmax(-1), guesses.heading_logits.argmax(-1)
-        size = self.size_priors[cluster] * (1 + pick(guesses.size_residuals, cluster))
-        bins = guesses.heading_logits.shape[-1]
-        yaw = decode_heading(heading, pick(guesses.heading_residuals, heading), bins) * (bins > 1)
-        return torch.cat([guesses.centres, size.clamp(min=SMALLEST_SIDE), yaw[..., None]], -1)
+        cluster, heading = predictions.size_logits.argmax(-1), predictions.heading_logits.argmax(-1)
+        size = self.size_priors[cluster] * (1 + pick(predictions.size_residuals, cluster))
+        bins = predictions.heading_logits.shape[-1]
+        yaw = decode_heading(heading, pick(predictions.heading_residuals, heading), bins) * (bins > 1)
+        return torch.cat([predictions.centers, size.clamp(min=SMALLEST_SIDE), yaw[..., None]], -1)
 
 
-def suppress(points: np.ndarray, boxes: np.ndarray, objectness: np.ndarray, classes: np.ndarray) -> Guesses:
+def suppress(
+    points: np.ndarray, boxes: np.ndarray, objectness: np.ndarray, classes: np.ndarray
+) -> Predictions:
     """VoteNet's post-processing of one scene's (P, 7) boxes, (P,) objectness and (P, C) class chances.
 
     Near-empty boxes go, and so does one whose axis-aligned hull overlaps a better one's of the same class.
@@ -101,7 +103,7 @@ def suppress(points: np.ndarray, boxes: np.ndarray, objectness: np.ndarray, clas
     live = live[count_inside(points, boxes[live], FEWEST_POINTS) >= FEWEST_POINTS]
     hulls, likeliest = axis_aligned_hulls(boxes[live]), classes[live].argmax(1)
     kept = live[ops.nms(hulls, objectness[live], NMS_IOU, likeliest)]
-    return Guesses(boxes[kept], objectness[kept], objectness[kept, None] * classes[kept])
+    return Predictions(boxes[kept], objectness[kept], objectness[kept, None] * classes[kept])
 
 
 def pick(values: Tensor, index: Tensor) -> Tensor:

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 
 from fewbox.nn.attention import CrossAttention
-from fewbox.nn.truth import Truth
+from fewbox.nn.targets import Targets
 
 DROPOUT = 0.1
 SEEDS_PER_ROOM = 1024
@@ -15,8 +15,8 @@ SEEDS_PER_ROOM = 1024
 class Seeds(NamedTuple):
     points: Tensor  # (B, N, 3) the network's input
     positions: Tensor  # (B, S, 3)
-    truth: Truth | None
-    owners: Tensor | None  # (B, S) int64, as Truth.owners, where the truth is given
+    targets: Targets | None
+    instance_ids: Tensor | None  # (B, S) int64, as Truth.owners, where the truth is given
 
     @property
     def rooms(self) -> int:

@@ -22,26 +22,26 @@ class SetAbstraction(nn.Module):
         self.layers = mlp(3 + inputs, *widths)
         self.radius = radius
 
-    def forward(self, features: Tensor, points: Tensor, centres: Tensor, neighbours: Tensor) -> Tensor:
+    def forward(self, features: Tensor, points: Tensor, centers: Tensor, neighbours: Tensor) -> Tensor:
         """(B, N, inputs) at (B, N, 3) points to (B, M, width), by a ball query's (B, M, K) neighbours."""
         if features.device.type != "cpu":
-            return self.per_pair(features, points, centres, neighbours).max(2).values
-        arrays = (part.detach().numpy() for part in (points, centres, neighbours))
+            return self.per_pair(features, points, centers, neighbours).max(2).values
+        arrays = (part.detach().numpy() for part in (points, centers, neighbours))
         sources, offsets, bounds, repeats = list_pairs(*arrays, self.radius)
         pairs = Pairs(sources, offsets, bounds, repeats / np.float32(neighbours.numel()))
         with torch.autocast("cpu", enabled=False):
             pooled = self._pooled(features.flatten(0, 1).float(), pairs, neighbours.numel())
-        return pooled.view(*centres.shape[:2], -1)
+        return pooled.view(*centers.shape[:2], -1)
 
-    def plain(self, features: Tensor, points: Tensor, centres: Tensor, neighbours: Tensor) -> Tensor:
+    def plain(self, features: Tensor, points: Tensor, centers: Tensor, neighbours: Tensor) -> Tensor:
         """(B, M, K, width) before the maximum, as the layer is defined."""
-        offsets = (ops.gather(points, neighbours) - centres[:, :, None]) / self.radius
+        offsets = (ops.gather(points, neighbours) - centers[:, :, None]) / self.radius
         return self.layers(torch.cat([offsets.to(features.dtype), ops.gather(features, neighbours)], -1))
 
-    def per_pair(self, features: Tensor, points: Tensor, centres: Tensor, neighbours: Tensor) -> Tensor:
+    def per_pair(self, features: Tensor, points: Tensor, centers: Tensor, neighbours: Tensor) -> Tensor:
         """`plain`, with the first layer's share of the features once a point. Gradients reach positions."""
         first, second, third = cast(Iterable[Dense], self.layers)
-        offsets = (ops.gather(points, neighbours) - centres[:, :, None]) / self.radius
+        offsets = (ops.gather(points, neighbours) - centers[:, :, None]) / self.radius
         table = linear(features, first.linear.weight[:, 3:], first.linear.bias)
         rows = (ops.gather(table, neighbours) + linear(offsets, first.linear.weight[:, :3])).flatten(0, 2)
         rows = rows if first.norm is None else first.norm(rows)
@@ -97,8 +97,10 @@ def _first_statistics(table: Tensor, weight: Tensor, pairs: Pairs) -> Statistics
     shares, sums = sums[:, 0].float(), sums[:, 1:].float()
     mean, variance = _statistics(weight, sums.sum(0), products.float())
     table_mean = shares @ table
-    centred = table - table_mean
-    return mean + table_mean, variance + 2 * ((centred.T @ sums) * weight).sum(1) + shares @ centred.square()
+    centered = table - table_mean
+    return mean + table_mean, variance + 2 * ((centered.T @ sums) * weight).sum(
+        1
+    ) + shares @ centered.square()
 
 
 def _affine(layer: Dense, statistics: Statistics | None, slots: int) -> tuple[Tensor, Tensor]:

@@ -5,7 +5,7 @@ from torch import Tensor, nn
 from torch.nn.functional import normalize
 
 from fewbox.nn.refining import Refined, ReleasedAttention, Seeds
-from fewbox.nn.truth import Match
+from fewbox.nn.targets import Match
 from fewbox.nn.voting import Proposals
 
 
@@ -22,7 +22,7 @@ class SupportTokens(nn.Module):
         self.episodic = True  # the second stage trains on the support set's tokens instead
 
     def forward(self, features: Tensor, seeds: Seeds, proposals: Proposals, match: Match | None) -> Refined:
-        if self.training and self.episodic and seeds.truth is not None:
+        if self.training and self.episodic and seeds.targets is not None:
             tokens = self.episode(*instance_features(proposals, seeds))
         else:
             tokens = self.tokens[None]
@@ -64,15 +64,15 @@ class SupportTokens(nn.Module):
 @torch.no_grad()
 def instance_features(proposals: Proposals, seeds: Seeds) -> tuple[Tensor, Tensor]:
     """(B, G, width) maxima over the grouped votes of each box's seeds, and (B, G) classes; -1 with none."""
-    assert seeds.truth is not None and seeds.owners is not None
+    assert seeds.targets is not None and seeds.instance_ids is not None
     if proposals.member_features is None:  # the compact grouping has no feature per vote
         features, voters = proposals.features.float(), proposals.leaders
     else:
         features, voters = proposals.member_features.flatten(1, 2).float(), proposals.members.flatten(1)
-    scenes, boxes = seeds.truth.valid.shape
-    owners = seeds.owners.gather(1, voters)
-    owners = owners.masked_fill(owners < 0, boxes)  # a spare row collects the background
+    scenes, boxes = seeds.targets.valid.shape
+    instance_ids = seeds.instance_ids.gather(1, voters)
+    instance_ids = instance_ids.masked_fill(instance_ids < 0, boxes)  # a spare row collects the background
     maxima = features.new_zeros(scenes, boxes + 1, features.shape[-1])  # features come from a ReLU
-    maxima.scatter_reduce_(1, owners[..., None].expand_as(features), features, "amax")
-    seen = owners.new_zeros(scenes, boxes + 1, dtype=torch.bool).scatter_(1, owners, True)[:, :-1]
-    return maxima[:, :-1], seeds.truth.classes.masked_fill(~(seen & seeds.truth.valid), -1)
+    maxima.scatter_reduce_(1, instance_ids[..., None].expand_as(features), features, "amax")
+    seen = instance_ids.new_zeros(scenes, boxes + 1, dtype=torch.bool).scatter_(1, instance_ids, True)[:, :-1]
+    return maxima[:, :-1], seeds.targets.classes.masked_fill(~(seen & seeds.targets.valid), -1)

@@ -27,7 +27,7 @@ class Proposals(NamedTuple):
     foreground: Tensor | None  # (B, S) logits that a seed lies on an object; VoteNet has none
     leaders: Tensor  # (B, P) the seed whose vote each proposal was grouped around
     members: Tensor  # (B, P, K) the seeds of each proposal, padded with repeats
-    centres: Tensor  # (B, P, 3)
+    centers: Tensor  # (B, P, 3)
     features: Tensor  # (B, P, width)
     member_features: Tensor | None = None  # (B, P, K, width) before pooling, where the voting has them
     # Where it goes by voxels: (B, S) logits that a seed lies in the front half of its object, and from
@@ -68,17 +68,17 @@ class Voting(nn.Module):
         distinct = members != members[..., :1]
         distinct[..., 0] = True
         agreed = ops.gather(places[..., 3:], members) * distinct[..., None]
-        centres = agreed.sum(2) / distinct.sum(2, keepdim=True)
-        pooled = self.pool(self.describe(described), places, centres.repeat(1, 1, 2), members)
+        centers = agreed.sum(2) / distinct.sum(2, keepdim=True)
+        pooled = self.pool(self.describe(described), places, centers.repeat(1, 1, 2), members)
         if self.frontness is None:
-            return Proposals(votes, foreground, leaders, members, centres, self.mix(pooled))
+            return Proposals(votes, foreground, leaders, members, centers, self.mix(pooled))
         leaders, members, frontness = voters[leaders], voters[members], self.frontness(hidden).float()
         # A part's being a bonnet or a backrest does not depend on the heading, so it is quickly learned.
-        arms = (ops.gather(seeds, members) - centres[:, :, None])[..., :2] * distinct[..., None]
+        arms = (ops.gather(seeds, members) - centers[:, :, None])[..., :2] * distinct[..., None]
         lengths = arms.norm(dim=-1).sum(2)[..., None] + 1e-3
         fronts = FRONT_GAIN * (ops.gather(frontness, members) * arms).sum(2) / lengths
         return Proposals(
-            votes, foreground, leaders, members, centres, self.mix(pooled), None, frontness[..., 0], fronts
+            votes, foreground, leaders, members, centers, self.mix(pooled), None, frontness[..., 0], fronts
         )
 
 

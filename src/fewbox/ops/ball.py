@@ -27,21 +27,21 @@ def ball_query(points: Tensor, centres: Tensor, radius: float, count: int) -> Te
     return run(_plain, _on_cpu, "ball.query", *coordinates(points, centres), limit, count)
 
 
-def _plain(points: Tensor, centres: Tensor, limit: float, count: int) -> Tensor:
+def _plain(points: Tensor, centers: Tensor, limit: float, count: int) -> Tensor:
     total = points.shape[1]
     order = torch.arange(total, device=points.device, dtype=torch.int32)
     found = [
         order.where(squared_distances(some, points) < limit, total).topk(min(count, total), largest=False)[0]
-        for some in pieces(centres, total)
+        for some in pieces(centers, total)
     ]
     hits = pad(torch.cat(found, 1).long(), (0, max(count - total, 0)), value=total)
     return hits.where(hits < total, hits[..., :1] % total)
 
 
-def _on_cpu(points: Tensor, centres: Tensor, limit: float, count: int) -> Tensor:
-    hits = points.new_empty(*centres.shape[:2], count, dtype=torch.int64)
-    side = 1 << max(2, (centres.shape[1].bit_length() + 2) // 3)
-    each_scene(_query, (points, centres, hits), np.float32(limit), side)
+def _on_cpu(points: Tensor, centers: Tensor, limit: float, count: int) -> Tensor:
+    hits = points.new_empty(*centers.shape[:2], count, dtype=torch.int64)
+    side = 1 << max(2, (centers.shape[1].bit_length() + 2) // 3)
+    each_scene(_query, (points, centers, hits), np.float32(limit), side)
     return hits
 
 
@@ -52,39 +52,39 @@ def _step(coordinate: float, per_cell: float) -> int:
 
 
 @kernel
-def _query(points: np.ndarray, centres: np.ndarray, hits: np.ndarray, limit: float, side: int) -> None:
+def _query(points: np.ndarray, centers: np.ndarray, hits: np.ndarray, limit: float, side: int) -> None:
     """List each centre in the grid cells that its ball touches, then pass the points through in order.
 
     Cells are a ball wide, so a ball touches two along each axis. The grid wraps round after `side` cells,
     so its size does not depend on the scene's extent.
     """
-    total, count, wrap = len(centres), hits.shape[1], side - 1
+    total, count, wrap = len(centers), hits.shape[1], side - 1
     reach = min(max(math.sqrt(np.float64(limit)) * 1.0001, 1e-18), 1e30)
     per_cell = 0.5 / reach
     cells, starts = np.empty(8 * total, np.int64), np.empty(side * side * side + 2, np.int64)
     for cell in range(len(starts)):
         starts[cell] = 0
-    for centre in range(total):
-        i = _step(centres[centre, 0] - reach, per_cell)
-        j = _step(centres[centre, 1] - reach, per_cell)
-        k = _step(centres[centre, 2] - reach, per_cell)
+    for center in range(total):
+        i = _step(centers[center, 0] - reach, per_cell)
+        j = _step(centers[center, 1] - reach, per_cell)
+        k = _step(centers[center, 2] - reach, per_cell)
         for corner in range(8):
             cell = ((i + (corner >> 2) & wrap) * side + (j + (corner >> 1 & 1) & wrap)) * side
             cell += k + (corner & 1) & wrap
-            cells[8 * centre + corner] = cell
+            cells[8 * center + corner] = cell
             starts[np.uint64(cell + 2)] += 1
     for cell in range(2, len(starts)):
         starts[cell] += starts[cell - 1]
     table, owners = np.empty((3, 8 * total + WIDTH), np.float32), np.empty(8 * total, np.int64)
     filled = np.empty(total, np.int64)
-    for centre in range(total):
-        filled[centre] = hits[centre, 0] = 0
-        x, y, z = centres[centre, 0], centres[centre, 1], centres[centre, 2]
+    for center in range(total):
+        filled[center] = hits[center, 0] = 0
+        x, y, z = centers[center, 0], centers[center, 1], centers[center, 2]
         for corner in range(8):
-            after = np.uint64(cells[8 * centre + corner] + 1)
+            after = np.uint64(cells[8 * center + corner] + 1)
             slot = np.uint64(starts[after])
             starts[after] += 1
-            table[0, slot], table[1, slot], table[2, slot], owners[slot] = x, y, z, centre
+            table[0, slot], table[1, slot], table[2, slot], owners[slot] = x, y, z, center
 
     homes = np.empty(len(points), np.int64)
     for index in range(len(points)):
@@ -107,7 +107,7 @@ def _query(points: np.ndarray, centres: np.ndarray, hits: np.ndarray, limit: flo
                 else:
                     table[0, slot] = np.nan  # full, so later points need not look
             start += WIDTH
-    for centre in range(total):
-        first = hits[centre, 0]
-        for spare in range(filled[centre], count):
-            hits[centre, np.uint64(spare)] = first
+    for center in range(total):
+        first = hits[center, 0]
+        for spare in range(filled[center], count):
+            hits[center, np.uint64(spare)] = first

@@ -17,7 +17,7 @@ def count_inside(points: np.ndarray, boxes: np.ndarray, enough: int) -> np.ndarr
 def _count(axes: np.ndarray, boxes: np.ndarray, enough: int) -> np.ndarray:
     counts = np.zeros(len(boxes), np.int64)
     for box in range(len(boxes)):
-        centre_x, centre_y, centre_z, length, width, height, yaw = boxes[box]
+        center_x, center_y, center_z, length, width, height, yaw = boxes[box]
         cos, sin = np.cos(yaw), np.sin(yaw)
         for start in range(0, axes.shape[1], BLOCK):
             xs, ys, zs = (
@@ -27,7 +27,7 @@ def _count(axes: np.ndarray, boxes: np.ndarray, enough: int) -> np.ndarray:
             )
             found = 0
             for i in range(len(xs)):
-                x, y, z = xs[i] - centre_x, ys[i] - centre_y, zs[i] - centre_z
+                x, y, z = xs[i] - center_x, ys[i] - center_y, zs[i] - center_z
                 found += over_footprint(x, y, cos, sin, length, width) & (abs(z + z) <= height)
             counts[box] = min(counts[box] + found, enough)
             if counts[box] == enough:

@@ -10,7 +10,7 @@ ZERO = np.float32(0)
 
 @kernel
 def list_pairs(
-    points: Array, centres: Array, neighbours: Array, radius: float
+    points: Array, centers: Array, neighbours: Array, radius: float
 ) -> tuple[Array, Array, Array, Array]:
     """A ball query's (B, M, K) indices without their padding, which repeats the first.
 
@@ -21,18 +21,18 @@ def list_pairs(
     offsets, bounds = np.empty((neighbours.size, 3), np.float32), np.zeros(scenes * count + 1, np.int64)
     pair = 0
     for scene in range(scenes):
-        for centre in range(count):
+        for center in range(count):
             start = pair
             for slot in range(slots):
-                point = neighbours[scene, centre, slot]
-                if slot and point == neighbours[scene, centre, 0]:
+                point = neighbours[scene, center, slot]
+                if slot and point == neighbours[scene, center, 0]:
                     break
                 sources[pair] = scene * points.shape[1] + point
                 for axis in range(3):
-                    offsets[pair, axis] = (points[scene, point, axis] - centres[scene, centre, axis]) / radius
+                    offsets[pair, axis] = (points[scene, point, axis] - centers[scene, center, axis]) / radius
                 pair += 1
             repeats[start] += slots - (pair - start)
-            bounds[scene * count + centre + 1] = pair
+            bounds[scene * count + center + 1] = pair
     return sources[:pair], offsets[:pair], bounds, repeats[:pair]
 
 
@@ -135,10 +135,10 @@ def weigh(values: Array, shares: Array, offset: Array, out: Array, total: Array)
 
 @kernel(fastmath=True)
 def pool(products: Array, bounds: Array, pooled: Array) -> None:
-    for centre in range(len(pooled)):
-        best = pooled[centre]
+    for center in range(len(pooled)):
+        best = pooled[center]
         best[:] = -np.inf
-        for pair in range(bounds[centre] - bounds[0], bounds[centre + 1] - bounds[0]):
+        for pair in range(bounds[center] - bounds[0], bounds[center + 1] - bounds[0]):
             row = products[pair]
             for c in range(len(best)):
                 best[c] = max(best[c], row[c])
@@ -147,10 +147,10 @@ def pool(products: Array, bounds: Array, pooled: Array) -> None:
 @kernel
 def find_winners(products: Array, bounds: Array, pooled: Array, winners: Array) -> None:
     """For each maximum, the row of the chunk that it came from."""
-    for centre in range(len(pooled)):
-        best, winner = pooled[centre], winners[centre]
-        winner[:] = bounds[centre] - bounds[0]
-        for pair in range(bounds[centre] - bounds[0], bounds[centre + 1] - bounds[0]):
+    for center in range(len(pooled)):
+        best, winner = pooled[center], winners[center]
+        winner[:] = bounds[center] - bounds[0]
+        for pair in range(bounds[center] - bounds[0], bounds[center + 1] - bounds[0]):
             row, number = products[pair], np.int32(pair)
             for c in range(len(best)):
                 # Arithmetic in place of a branch, which would become slow masked stores.
@@ -162,9 +162,9 @@ def pool_back(
     hidden: Array, weight: Array, winners: Array, of_pooled: Array, of_hidden: Array, of_weight: Array
 ) -> None:
     """Only a winner has a gradient, so this does a small part of two matrix products' work."""
-    for centre in range(len(winners)):
+    for center in range(len(winners)):
         for c in range(len(weight)):
-            gradient, pair = of_pooled[centre, c], winners[centre, c]
+            gradient, pair = of_pooled[center, c], winners[center, c]
             if gradient != 0:
                 for inner in range(hidden.shape[1]):
                     of_hidden[pair, inner] += gradient * weight[c, inner]

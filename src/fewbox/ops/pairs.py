@@ -32,7 +32,7 @@ class Pairs(NamedTuple):
 
 
 class Chunk(NamedTuple):
-    centres: slice
+    centers: slice
     rows: slice  # of the pairs
     bounds: np.ndarray
 
@@ -93,8 +93,8 @@ class PooledLayer(torch.autograd.Function):
             hidden, weighted, products = scratch
             loops.rectify(given[chunk.rows], scales, shifts, hidden)
             _product(hidden, onward.T, products)
-            loops.pool(products, chunk.bounds, pooled[chunk.centres])
-            loops.find_winners(products, chunk.bounds, pooled[chunk.centres], ctx.winners[chunk.centres])
+            loops.pool(products, chunk.bounds, pooled[chunk.centers])
+            loops.find_winners(products, chunk.bounds, pooled[chunk.centers], ctx.winners[chunk.centers])
             loops.weigh(hidden, pairs.shares[chunk.rows], no_offset, weighted, mean)
             _product(weighted.T, hidden, squares, add=True)
 
@@ -112,7 +112,7 @@ class PooledLayer(torch.autograd.Function):
 
         def work(chunk: Chunk, scratch: list[np.ndarray], *totals: np.ndarray) -> None:
             (hidden, through_moments), (of_scale, of_shift, of_weight, unused) = scratch, totals
-            gradient, at = of_values[chunk.rows], chunk.centres
+            gradient, at = of_values[chunk.rows], chunk.centers
             loops.rectify(given[chunk.rows], scales, shifts, hidden)
             _product(hidden, symmetric, through_moments)
             loops.weigh(through_moments, pairs.shares[chunk.rows], offset, gradient, unused)
@@ -134,7 +134,7 @@ def pooled_mlp(table: Tensor, weights: list[Tensor], scale: Tensor, shift: Tenso
         _product(one, second.T, values)
         loops.rectify(values, scales, shifts, two)
         _product(two, third.T, products)
-        loops.pool(products, chunk.bounds, pooled[chunk.centres])
+        loops.pool(products, chunk.bounds, pooled[chunk.centers])
 
     _over_chunks(work, pairs, [rows.shape[1], len(second), len(second), len(third)], [])
     return torch.from_numpy(pooled)

@@ -82,17 +82,17 @@ def _backward_on_cpu(of_pooled: Tensor, winners: Tensor, rows: int) -> Tensor:
 def _pool(values: np.ndarray, neighbours: np.ndarray, pooled: np.ndarray) -> None:
     check_range(neighbours, len(values))
     last = values.shape[1] - WIDTH  # the last run of channels overlaps the one before, if need be
-    for centre in range(len(neighbours)):
+    for center in range(len(neighbours)):
         for start in range(0, values.shape[1], 2 * WIDTH):
             left, right = min(start, last), min(start + WIDTH, last)
-            row = neighbours[centre, 0]
+            row = neighbours[center, 0]
             best_left, best_right = load(values, row, left), load(values, row, right)
             for slot in range(1, neighbours.shape[1]):
-                row = neighbours[centre, np.uint64(slot)]
+                row = neighbours[center, np.uint64(slot)]
                 best_left = greater(load(values, row, left), best_left)
                 best_right = greater(load(values, row, right), best_right)
-            store(pooled, centre, left, best_left)
-            store(pooled, centre, right, best_right)
+            store(pooled, center, left, best_left)
+            store(pooled, center, right, best_right)
 
 
 @kernel
@@ -102,19 +102,19 @@ def _pool_with_winners(
     check_range(neighbours, len(values))
     width, count = values.shape[1], neighbours.shape[1]
     numbers, won = np.empty((1, count), np.float32), np.empty((1, width), np.float32)
-    for centre in range(len(neighbours)):
+    for center in range(len(neighbours)):
         for slot in range(count):
-            numbers[0, slot] = neighbours[centre, slot]
+            numbers[0, slot] = neighbours[center, slot]
         for start in range(0, width, WIDTH):
             column = min(start, width - WIDTH)
-            best, winner = load(values, neighbours[centre, 0], column), spread(numbers[0, 0])
+            best, winner = load(values, neighbours[center, 0], column), spread(numbers[0, 0])
             for slot in range(count):
-                new = load(values, neighbours[centre, slot], column)
+                new = load(values, neighbours[center, slot], column)
                 winner, best = where(below(best, new), numbers[0, slot], winner), greater(new, best)
-            store(pooled, centre, column, best)
+            store(pooled, center, column, best)
             store(won, 0, column, winner)
         for channel in range(width):
-            winners[centre, channel] = won[0, channel]
+            winners[center, channel] = won[0, channel]
 
 
 @kernel
@@ -122,6 +122,6 @@ def _unpool(of_pooled: np.ndarray, winners: np.ndarray, of_values: np.ndarray) -
     for row in range(len(of_values)):
         for channel in range(of_values.shape[1]):
             of_values[row, channel] = 0
-    for centre in range(len(winners)):
+    for center in range(len(winners)):
         for channel in range(winners.shape[1]):
-            of_values[np.uint64(winners[centre, channel]), channel] += of_pooled[centre, channel]
+            of_values[np.uint64(winners[center, channel]), channel] += of_pooled[center, channel]

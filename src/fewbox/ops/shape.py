@@ -29,9 +29,9 @@ def local_shape(points: Tensor, centres: Tensor, patches: Tensor, radius: float)
     return run(_plain, _on_cpu, "shape.moments", points, centres, patches, float(radius))
 
 
-def _plain(points: Tensor, centres: Tensor, patches: Tensor, radius: float) -> Tensor:
+def _plain(points: Tensor, centers: Tensor, patches: Tensor, radius: float) -> Tensor:
     moments, cost = [], 3 * patches.shape[2]
-    for middles, members in zip(pieces(centres, cost), pieces(patches, cost), strict=True):
+    for middles, members in zip(pieces(centers, cost), pieces(patches, cost), strict=True):
         distinct = members != members[..., :1]
         distinct[..., 0] = True
         shares = distinct.to(points.dtype) / distinct.sum(2, keepdim=True)
@@ -48,26 +48,26 @@ def _plain(points: Tensor, centres: Tensor, patches: Tensor, radius: float) -> T
     return torch.cat(moments, 1)
 
 
-def _on_cpu(points: Tensor, centres: Tensor, patches: Tensor, radius: float) -> Tensor:
-    moments = points.new_empty(*centres.shape[:2], MOMENTS)
-    each_scene(_moments, (points, centres, patches, moments), radius)
+def _on_cpu(points: Tensor, centers: Tensor, patches: Tensor, radius: float) -> Tensor:
+    moments = points.new_empty(*centers.shape[:2], MOMENTS)
+    each_scene(_moments, (points, centers, patches, moments), radius)
     return moments
 
 
 @kernel
 def _moments(
-    points: np.ndarray, centres: np.ndarray, patches: np.ndarray, moments: np.ndarray, radius: float
+    points: np.ndarray, centers: np.ndarray, patches: np.ndarray, moments: np.ndarray, radius: float
 ) -> None:
     check_range(patches, len(points))
-    for centre in range(len(centres)):
+    for center in range(len(centers)):
         count = x = y = z = xx = yy = zz = xy = xz = yz = 0.0
         for slot in range(patches.shape[1]):
-            if slot and patches[centre, slot] == patches[centre, 0]:
+            if slot and patches[center, slot] == patches[center, 0]:
                 continue
-            row = np.uint64(patches[centre, slot])
-            dx = np.float64(points[row, 0] - centres[centre, 0])
-            dy = np.float64(points[row, 1] - centres[centre, 1])
-            dz = np.float64(points[row, 2] - centres[centre, 2])
+            row = np.uint64(patches[center, slot])
+            dx = np.float64(points[row, 0] - centers[center, 0])
+            dy = np.float64(points[row, 1] - centers[center, 1])
+            dz = np.float64(points[row, 2] - centers[center, 2])
             count, x, y, z = count + 1, x + dx, y + dy, z + dz
             xx, yy, zz = xx + dx * dx, yy + dy * dy, zz + dz * dz
             xy, xz, yz = xy + dx * dy, xz + dx * dz, yz + dy * dz
@@ -81,8 +81,8 @@ def _moments(
         others = xz * yz - xy * c, xy * yz - xz * b, xy * xz - yz * a
         per_trace = 1 / (diagonal[0] + diagonal[1] + diagonal[2])
         for axis in range(3):
-            moments[centre, axis] = (x, y, z)[axis]
-            moments[centre, 3 + axis] = 4 * (xx, yy, zz)[axis]
-            moments[centre, 6 + axis] = 4 * (xy, xz, yz)[axis]
-            moments[centre, 9 + axis] = diagonal[axis] * per_trace
-            moments[centre, 12 + axis] = others[axis] * per_trace
+            moments[center, axis] = (x, y, z)[axis]
+            moments[center, 3 + axis] = 4 * (xx, yy, zz)[axis]
+            moments[center, 6 + axis] = 4 * (xy, xz, yz)[axis]
+            moments[center, 9 + axis] = diagonal[axis] * per_trace
+            moments[center, 12 + axis] = others[axis] * per_trace

@@ -13,13 +13,13 @@ from fewbox.ops.overlap import ROUNDING
 _MOST_CORNERS = 64  # a face has 4 and five cuts add one each, or a few where rounding makes it zigzag
 
 
-def tilted_iou(centres: np.ndarray, halves: np.ndarray, edges: np.ndarray) -> np.ndarray:
+def tilted_iou(centers: np.ndarray, halves: np.ndarray, edges: np.ndarray) -> np.ndarray:
     """(n,) IoU of pairs of boxes, each in the frame of its first box, which has (n, 3) half sizes.
 
-    The second has its centre at (n, 3) `centres`, and the columns of (n, 3, 3) `edges` are its half edges.
+    The second has its centre at (n, 3) `centers`, and the columns of (n, 3, 3) `edges` are its half edges.
     """
-    shared = np.empty(len(centres))
-    _shared_volumes(*(np.ascontiguousarray(part, np.float64) for part in (centres, halves, edges)), shared)
+    shared = np.empty(len(centers))
+    _shared_volumes(*(np.ascontiguousarray(part, np.float64) for part in (centers, halves, edges)), shared)
     shared = np.abs(shared)  # left-handed axes turn the surface inside out
     union = 8 * (halves.prod(1) + np.linalg.norm(edges, axis=1).prod(1)) - shared
     overlaps = np.divide(shared, union, out=np.zeros_like(shared), where=union > 0)
@@ -57,9 +57,9 @@ def _flux(polygon: np.ndarray, count: int, origin: float) -> float:
 
 
 @kernel
-def _shared_volumes(centres: np.ndarray, halves: np.ndarray, edges: np.ndarray, shared: np.ndarray) -> None:
+def _shared_volumes(centers: np.ndarray, halves: np.ndarray, edges: np.ndarray, shared: np.ndarray) -> None:
     face, spare = np.empty((_MOST_CORNERS, 3)), np.empty((_MOST_CORNERS, 3))
-    for pair in range(len(centres)):
+    for pair in range(len(centers)):
         shared[pair], w = 0, halves[pair, 0]
         for side in range(6):
             normal, sign = side >> 1, (side & 1) * 2 - 1
@@ -67,7 +67,7 @@ def _shared_volumes(centres: np.ndarray, halves: np.ndarray, edges: np.ndarray, 
                 u, v = sign * (1, -1, -1, 1)[corner], (1, 1, -1, -1)[corner]
                 for k in range(3):
                     along = u * edges[pair, k, (normal + 1) % 3] + v * edges[pair, k, (normal + 2) % 3]
-                    face[corner, k] = centres[pair, k] + sign * edges[pair, k, normal] + along
+                    face[corner, k] = centers[pair, k] + sign * edges[pair, k, normal] + along
             count, x = np.int64(4), np.int64(0)
             for axis in range(1, 3):
                 count = _cut(face, count, axis, 1.0, halves[pair, axis], spare)

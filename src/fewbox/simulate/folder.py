@@ -4,16 +4,16 @@ from pathlib import Path
 
 import numpy as np
 
+from fewbox.common.progress import Progress, silent
+from fewbox.common.thresholds import FEWEST_POINTS
 from fewbox.errors import FewboxError
 from fewbox.geometry.boxes import Boxes
 from fewbox.io.guard import check_new_labels
 from fewbox.io.labels import Labels, read_labels, write_labels
 from fewbox.io.scans import write_ply
 from fewbox.ops.counting import count_inside
-from fewbox.progress import Progress, silent
 from fewbox.simulate.scenes import simulate_scene
 from fewbox.simulate.settings import SimulationSettings
-from fewbox.thresholds import FEWEST_POINTS
 
 
 def write_scenes(

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from fewbox.geometry.boxes import Boxes
-from fewbox.geometry.sampling import thin
+from fewbox.geometry.sampling import voxel_downsample
 from fewbox.geometry.scene import BACKGROUND, UNKNOWN
 from fewbox.simulate.layout import Thing
 from fewbox.simulate.shape import FINISHES
@@ -22,15 +22,15 @@ def label(
     things: list[Thing], points: np.ndarray, surfaces: np.ndarray, scale: float
 ) -> tuple[Boxes, np.ndarray]:
     """Whole boxes, hidden parts included, for the things that show enough; and each point's owner."""
-    of_point = surfaces // FINISHES  # a stray point gets -1, the last entry of `owners`
-    even = thin(points, _CELL / scale)
+    of_point = surfaces // FINISHES  # a stray point gets -1, the last entry of `instance_ids`
+    even = voxel_downsample(points, _CELL / scale)
     slots = of_point[even] + 1
     cells, sums_x, sums_y = (
         np.bincount(slots, weights, len(things) + 1)[1:].tolist() for weights in (None, *points[even, :2].T)
     )
     # Where points are sparser than cells, as in a small sample of a large room, expect fewer of them.
     cell_area = (_CELL / scale) ** 2 / min(len(points) / 20_000, 1) if len(points) else 0
-    owners, boxed = np.full(len(things) + 1, BACKGROUND), list[Thing]()
+    instance_ids, boxed = np.full(len(things) + 1, BACKGROUND), list[Thing]()
     for index, (thing, seen, x, y) in enumerate(zip(things, cells, sums_x, sums_y, strict=True)):
         if thing.kind is None or not SMALLEST <= thing.longest * scale <= _SCENERY:
             continue
@@ -40,11 +40,11 @@ def label(
             or seen * cell_area < _LEAST_SHARE * _showable(thing)
             or _is_at_one_end(thing, x / seen, y / seen, scale)
         ):
-            owners[index] = UNKNOWN
+            instance_ids[index] = UNKNOWN
         else:
-            owners[index] = len(boxed)
+            instance_ids[index] = len(boxed)
             boxed.append(thing)
-    return boxes_of(boxed), owners.take(of_point)
+    return boxes_of(boxed), instance_ids.take(of_point)
 
 
 def boxes_of(things: list[Thing]) -> Boxes:

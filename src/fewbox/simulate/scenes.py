@@ -91,7 +91,7 @@ def _finish(name: str, layout: Layout, capture: Capture, count: int) -> Scene:
     dice, pose = layout.dice, capture.pose
     kept = dice.arrays().permutation(len(capture.points))[:count]
     points = capture.points.take(kept, axis=0)
-    boxes, owners = label(layout.things, points, capture.surfaces.take(kept), layout.scale)
+    boxes, instance_ids = label(layout.things, points, capture.surfaces.take(kept), layout.scale)
     turn = -pose.yaw if pose else dice.choice([0, dice.heading()])
     tilt = dice.choice([0.002, 0.007, 0.018]) if pose else 0.002
     matrix = rotation(turn, dice.gauss(0, tilt), dice.gauss(0, tilt))
@@ -99,4 +99,6 @@ def _finish(name: str, layout: Layout, capture: Capture, count: int) -> Scene:
     yaw = (boxes.yaw + turn + math.pi) % math.tau - math.pi
     boxes = Boxes((boxes.center - origin) @ matrix.T, boxes.size, yaw, boxes.labels)
     viewpoint = matrix @ (pose.position - origin) if pose else None
-    return Scene(name, change_frame(points, origin, matrix), boxes, owners, layout.scale, viewpoint=viewpoint)
+    return Scene(
+        name, change_frame(points, origin, matrix), boxes, instance_ids, layout.scale, viewpoint=viewpoint
+    )

@@ -42,11 +42,11 @@ class Shape:
         real = areas > 1e-12
         corners = np.ascontiguousarray(triangles[real].reshape(-1, 3).T)
         low, high = corners.min(1), corners.max(1)
-        centred = (triangles[real] - [*(low + high)[:2] / 2, low[2]]).astype(np.float32)
+        centered = (triangles[real] - [*(low + high)[:2] / 2, low[2]]).astype(np.float32)
         width, depth, height = np.maximum(high - low, 1e-3).tolist()
         level_areas = np.where(np.abs(normals[:, 2]) > 0.95 * areas, areas, 0)[real]
-        top = _highest_top(centred, level_areas, width * depth, height)
-        return Shape(centred, finishes[real], (width, depth, height), float(areas.sum()), top)
+        top = _highest_top(centered, level_areas, width * depth, height)
+        return Shape(centered, finishes[real], (width, depth, height), float(areas.sum()), top)
 
 
 def rotation(yaw: float = 0.0, pitch: float = 0.0, roll: float = 0.0) -> np.ndarray:

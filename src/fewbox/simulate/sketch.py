@@ -114,14 +114,14 @@ class Sketch(Dice):
         There are at most `count`, with `density` times the area of the lobes' own surface. Most lie near
         that surface, which `lumps` dents by about that share of the radius. None lies below z = 0.
         """
-        centres, halves = np.broadcast_arrays(np.atleast_2d(middles), np.atleast_2d(radii))
+        centers, halves = np.broadcast_arrays(np.atleast_2d(middles), np.atleast_2d(radii))
         rng, areas = self.arrays(), 4 * np.pi * (halves * np.roll(halves, 1, 1)).mean(1)
         lobes = np.searchsorted(areas.cumsum(), (np.arange(count) + 0.5) * (areas.sum() / count))
         outward = rng.standard_normal((count, 3))
         outward /= np.sqrt(np.einsum("ij,ij->i", outward, outward))[:, None]
         dents = self.waves((outward + 3 * lobes[:, None]).astype(np.float32), 2.5)
         reach = rng.random(count) ** 0.2 * (1 + lumps * dents)
-        points = centres[lobes] + halves[lobes] * outward * reach[:, None]
+        points = centers[lobes] + halves[lobes] * outward * reach[:, None]
         self.leaves(points[points[:, 2] > 0], density * areas.sum() / count)
 
     def leaves(self, points: np.ndarray, area: ArrayLike) -> None:

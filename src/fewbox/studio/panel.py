@@ -7,11 +7,11 @@ import numpy as np
 import viser
 from viser import Icon
 
+from fewbox.common.thresholds import DEFAULT_MIN_SCORE
 from fewbox.io.folder import ScanFile
 from fewbox.studio.editor import Editor
 from fewbox.studio.opened import SHOWN_POINTS
 from fewbox.studio.teacher import LOWEST_SCORE, Status
-from fewbox.thresholds import DEFAULT_MIN_SCORE
 from fewbox.view.style import ALARM, FAINT_INK, Palette, hex_color, shortened
 
 
@@ -43,7 +43,7 @@ class Panel:
             )
             self.name = gui.add_text("Name", "")
             self.rename = gui.add_button("Rename", visible=False)
-            self.centre = gui.add_vector3("Centre", (0, 0, 0), step=0.001, hint="In the scan's coordinates")
+            self.center = gui.add_vector3("Centre", (0, 0, 0), step=0.001, hint="In the scan's coordinates")
             self.size = gui.add_vector3("Size, m", (1, 1, 1), step=0.001, hint="Length, width and height")
             self.turn = gui.add_number("Turn, °", 0.0, step=0.5)
             self.other_fit = gui.add_button("Try another fit", color="gray", icon=Icon.REFRESH, hint="F")
@@ -107,7 +107,7 @@ class Panel:
         if fields:
             upright = editor.upright(mark)
             self.name.value = mark.label
-            self.centre.value, self.size.value = tuple(mark.box.center[0]), tuple(upright.size[0])
+            self.center.value, self.size.value = tuple(mark.box.center[0]), tuple(upright.size[0])
             self.turn.value = float(np.degrees(upright.yaw[0]))
         self.rename.visible = self.name.value != mark.label
 

@@ -20,7 +20,7 @@ class Patches:
     points: np.ndarray  # (N, 3)
     owner: np.ndarray  # (N,) each point's patch
     sizes: np.ndarray  # (P,) how many points each patch has
-    centres: np.ndarray  # (P, 3)
+    centers: np.ndarray  # (P, 3)
     normals: np.ndarray  # (P, 3) unit, outward
     low: np.ndarray  # (P, 3) corners of each patch's bounds
     high: np.ndarray
@@ -44,14 +44,14 @@ class Patches:
         allowed, patch = allowed.copy(), start
         while True:
             chosen[patch], allowed[patch] = True, False
-            offsets = self.centres - self.centres[patch]
+            offsets = self.centers - self.centers[patch]
             slack = self.tolerance + 0.06 * np.linalg.norm(offsets, axis=1)
             # A small patch's normal is too unsure to rule others out.
             sure = self.sizes >= 3 * _FEWEST_POINTS
             allowed &= ~((offsets @ self.normals[patch] > slack) & sure[patch])
             allowed &= ~(((-offsets * self.normals).sum(1) > slack) & sure)
             # A long patch may have its centre behind a plane, and yet reach far in front of it.
-            ahead = (self.points - self.centres[patch]) @ self.normals[patch] > 2 * slack[self.owner]
+            ahead = (self.points - self.centers[patch]) @ self.normals[patch] > 2 * slack[self.owner]
             allowed &= ~((np.bincount(self.owner, ahead) > 0.25 * self.sizes) & sure[patch])
             # Nor is a parallel face that is set back a side of the same thing.
             parallel = self.normals @ self.normals[patch] > 0.97
@@ -76,8 +76,8 @@ def find_patches(points: np.ndarray) -> Patches:
     sizes = np.bincount(owner)
     order, starts = np.argsort(owner, kind="stable"), np.cumsum(sizes) - sizes
     grouped = points[order]
-    centres = np.add.reduceat(grouped, starts) / sizes[:, None]
-    offsets = grouped - centres[owner[order]]
+    centers = np.add.reduceat(grouped, starts) / sizes[:, None]
+    offsets = grouped - centers[owner[order]]
     spread = np.add.reduceat(offsets[:, :, None] * offsets[:, None], starts)
     planes = np.linalg.eigh(spread)[1][:, :, 0]
     sky = np.add.reduceat(open_sky(points, 0.8 * np.minimum(gaps[:, 4], 2 * spacing), 12)[order], starts)
@@ -85,7 +85,7 @@ def find_patches(points: np.ndarray) -> Patches:
     pairs = np.bincount((owner[:, None] * len(sizes) + owner[near]).ravel(), minlength=len(sizes) ** 2)
     contact = pairs.reshape(len(sizes), -1)
     low, high = np.minimum.reduceat(grouped, starts), np.maximum.reduceat(grouped, starts)
-    return Patches(points, owner, sizes, centres, planes, low, high, contact + contact.T, spacing, tolerance)
+    return Patches(points, owner, sizes, centers, planes, low, high, contact + contact.T, spacing, tolerance)
 
 
 @kernel

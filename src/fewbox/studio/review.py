@@ -6,12 +6,12 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from fewbox.common.thresholds import DEFAULT_MIN_SCORE
 from fewbox.geometry.boxes import Boxes
 from fewbox.geometry.frame import standing_as
 from fewbox.io.labels import Labels, label_key
 from fewbox.io.tables import text_cell
 from fewbox.metrics import overlaps
-from fewbox.thresholds import DEFAULT_MIN_SCORE
 
 _SAME_OBJECT = 0.25  # IoU with a label of the same class, as in AP25
 _SAME_BOX = 0.5  # IoU with a rejected box, or with a label of another class

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from fewbox.geometry.fit import fit_box
-from fewbox.geometry.sampling import thin, within
+from fewbox.geometry.sampling import voxel_downsample, within
 from fewbox.studio.patches import NEIGHBOURS, Patches, find_patches
 
 _REACHES = (0.05, 0.15, 0.45, 1.35, 4.0, 12.0)  # metres from the click
@@ -57,7 +57,7 @@ def _count_within(points: np.ndarray, spot: np.ndarray, reach: float) -> float:
 def _thinned(points: np.ndarray, reach: float) -> np.ndarray:
     kept, voxel = points, reach / 90
     while len(kept) > _PATCH_POINTS:
-        kept = points[thin(points, voxel)]
+        kept = points[voxel_downsample(points, voxel)]
         voxel *= max(1.1, np.sqrt(len(kept) / _PATCH_POINTS))
     return kept
 
@@ -66,7 +66,7 @@ def _survey(points: np.ndarray, spot: np.ndarray, reach: float) -> Surroundings:
     patches = find_patches(points)
     clicked = patches.owner[np.linalg.norm(points - spot, axis=1).argmin()]
     cut = (np.maximum(patches.high - spot, spot - patches.low) > reach - 2 * patches.spacing).any(1)
-    heights, upness = patches.centres[:, 2], np.abs(patches.normals[:, 2])
+    heights, upness = patches.centers[:, 2], np.abs(patches.normals[:, 2])
     level, large = upness > 0.95, patches.sizes > 0.04 * len(points)
     ground = np.quantile(points[:, 2], 0.02)
     backdrop = cut & large & (level | (upness < 0.15))

@@ -16,7 +16,7 @@ from fewbox.errors import FewboxError
 from fewbox.geometry.boxes import Boxes
 from fewbox.io.folder import ScanFile
 from fewbox.studio.editor import Editor
-from fewbox.studio.grips import Grips
+from fewbox.studio.handles import Handles
 from fewbox.studio.opened import OpenScan
 from fewbox.studio.panel import Panel
 from fewbox.studio.project import Change, Kind
@@ -50,7 +50,7 @@ class Tab:
         self._worker = ThreadPoolExecutor(1)
         self._panel = Panel(client, palette, next(iter(teacher.project.classes()), ""))
         self._editor = Editor(teacher, self._panel.score.value)
-        self._stage, self._grips = Stage(client, palette), Grips(client, self._dragged)
+        self._stage, self._handles = Stage(client, palette), Handles(client, self._dragged)
         self._remark: tuple[str, bool] | None = None  # what to say in place of the hint, and if it is a fault
         self._filled_from: Any = None  # the selection that the fields show
         self._stale = False
@@ -93,7 +93,7 @@ class Tab:
             (panel.scans, lambda entry: self._open(panel.files[entry])),
             (panel.score, partial(setattr, editor, "min_score")),
             (panel.name, lambda _: None),
-            (panel.centre, partial(self._typed, "centre")),
+            (panel.center, partial(self._typed, "centre")),
             (panel.size, partial(self._typed, "size")),
             (panel.turn, partial(self._typed, "turn")),
             (panel.complete, lambda ticked: teacher.project.set_complete(self._file, ticked)),
@@ -167,7 +167,7 @@ class Tab:
         boxes = [editor.upright(mark) for mark in marks]
         with self._client.atomic():
             self._stage.draw(Drawing(boxes, [mark.kind for mark in marks], place))
-            self._grips.attach(None if place is None else boxes[place].rows[0])
+            self._handles.attach(None if place is None else boxes[place].rows[0])
             self._panel.show_selection(editor, fields=editor.selected is not self._filled_from)
             self._filled_from = editor.selected
             self._panel.show_folder(editor, self._file)

@@ -105,7 +105,7 @@ class Teacher:
             return
 
     def _teach(self) -> str:
-        for instant in (True, False) if can_take_prototypes(self.base.lessons[0]) else (False,):
+        for instant in (True, False) if can_take_prototypes(self.base.submodels[0]) else (False,):
             detector = self.base.teach(
                 self.project.folder,
                 instant,

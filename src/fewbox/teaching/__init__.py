@@ -1,7 +1,7 @@
-"""From a few labelled boxes to new lessons."""
+"""From a few labelled boxes to new submodels."""
 
-from fewbox.teaching.course import read_course
 from fewbox.teaching.recipe import Recipe
+from fewbox.teaching.support import read_support_set
 from fewbox.teaching.teacher import teach
 
-__all__ = ["Recipe", "read_course", "teach"]
+__all__ = ["Recipe", "read_support_set", "teach"]

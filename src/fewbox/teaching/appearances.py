@@ -5,30 +5,30 @@ from collections.abc import Sequence
 import numpy as np
 from torch.nn.functional import normalize
 
-from fewbox.appearance import USUAL_SPREAD, Appearance, fit_appearance
-from fewbox.lesson import Lesson
-from fewbox.teaching.course import Course, LabelledScan
+from fewbox.model.appearance import USUAL_SPREAD, Appearance, fit_appearance
+from fewbox.model.submodel import Submodel
 from fewbox.teaching.negatives import Negative
-from fewbox.teaching.plan import Topic
+from fewbox.teaching.plan import ClassGroup
+from fewbox.teaching.support import LabelledScan, SupportSet
 
 SAME_SHAPE = 0.8  # the cosine between two prototypes
 FEWEST_AGAINST_NEGATIVES = 3  # examples; fewer do not show how much a class's colour varies
 
 
 def class_appearances(
-    lesson: Lesson, topic: Topic, course: Course, negatives: Sequence[Negative]
+    submodel: Submodel, group: ClassGroup, support: SupportSet, negatives: Sequence[Negative]
 ) -> dict[str, Appearance]:
-    prototypes = normalize(lesson.network.classifier.bank.prototypes[: len(topic.classes)].cpu())
+    prototypes = normalize(submodel.network.classifier.bank.prototypes[: len(group.classes)].cpu())
     appearances = {}
-    for name, cosines in zip(topic.classes, prototypes @ prototypes.T, strict=True):
+    for name, cosines in zip(group.classes, prototypes @ prototypes.T, strict=True):
         lookalikes = [
             other
-            for other, cosine in zip(topic.classes, cosines, strict=True)
+            for other, cosine in zip(group.classes, cosines, strict=True)
             if other != name and cosine > SAME_SHAPE
         ]
         boxes = [
-            (course.scans[one.scan], np.array([*one.center, *one.size, one.yaw]))
-            for one in topic.examples
+            (support.scans[one.scan], np.array([*one.center, *one.size, one.yaw]))
+            for one in group.examples
             if one.label == name and one.scan is not None
         ]
         rejected = [(one.scan, one.box) for one in negatives if one.label == name]

@@ -8,10 +8,10 @@ import numpy as np
 from fewbox import ops
 from fewbox.geometry.ground import Band, find_ground
 from fewbox.geometry.levels import VOXEL
-from fewbox.geometry.sampling import thin
+from fewbox.geometry.sampling import voxel_downsample
 from fewbox.geometry.scene import BACKGROUND, Scene
 from fewbox.simulate import SimulationSettings, simulate_scene
-from fewbox.teaching.plan import Topic
+from fewbox.teaching.plan import ClassGroup
 from fewbox.training.windows import at_scale
 
 TABLE_TOP_SCALE = 2.0  # from here on, indoor examples are things that stand on tables
@@ -28,47 +28,54 @@ class Backdrop(NamedTuple):
     ground: np.ndarray  # (n, 3) places where an example may stand
     lidar: SimulationSettings | None  # outdoors
 
-    def around(self, centre: np.ndarray, reach: float) -> "Backdrop":
-        near = np.abs(self.ground - centre).max(1) < reach / 2
-        return Backdrop(self.scene.around(centre, np.full(3, reach)), self.ground[near], self.lidar)
+    def around(self, center: np.ndarray, reach: float) -> "Backdrop":
+        near = np.abs(self.ground - center).max(1) < reach / 2
+        return Backdrop(self.scene.around(center, np.full(3, reach)), self.ground[near], self.lidar)
 
 
 def simulated_label(kind: str) -> str:
     return f"simulated\n{kind}"  # no label that a file gives holds a line break
 
 
-def backdrop(number: int, topic: Topic) -> Backdrop:
+def backdrop(number: int, group: ClassGroup) -> Backdrop:
     """A scene like those in which the topic's objects are met, as its sensor would see it."""
-    scene = simulate_scene(FIRST_SEED + number, _settings(number, topic))
-    if topic.lidar is not None:
-        scene = at_scale(scene, topic.scale, topic.band.ceiling)
-        scene = scene.around(np.zeros(3), np.full(3, FARTHEST / topic.scale))
-    assert scene.owners is not None
-    kept = thin(scene.points, 0.6 * VOXEL / scene.scale)
-    points, owners = scene.points[kept] * np.float32(scene.scale), scene.owners[kept]
+    scene = simulate_scene(FIRST_SEED + number, _settings(number, group))
+    if group.lidar is not None:
+        scene = at_scale(scene, group.scale, group.band.ceiling)
+        scene = scene.around(np.zeros(3), np.full(3, FARTHEST / group.scale))
+    assert scene.instance_ids is not None
+    kept = voxel_downsample(scene.points, 0.6 * VOXEL / scene.scale)
+    points, instance_ids = scene.points[kept] * np.float32(scene.scale), scene.instance_ids[kept]
     labels = np.array([simulated_label(kind) for kind in scene.boxes.labels], object)
     viewpoint = None if scene.viewpoint is None else scene.viewpoint * scene.scale
     scene = Scene(
-        scene.name, points, replace(scene.boxes.scaled(scene.scale), labels=labels), owners, 1, viewpoint
+        scene.name,
+        points,
+        replace(scene.boxes.scaled(scene.scale), labels=labels),
+        instance_ids,
+        1,
+        viewpoint,
     )
-    if topic.lidar is None:
-        return Backdrop(scene, points[(owners == BACKGROUND) & (np.abs(points[:, 2]) < ON_THE_FLOOR)], None)
+    if group.lidar is None:
+        return Backdrop(
+            scene, points[(instance_ids == BACKGROUND) & (np.abs(points[:, 2]) < ON_THE_FLOOR)], None
+        )
     low = points[
-        (owners == BACKGROUND) & (find_ground(points, Band()).heights(points)[:, 1] < ON_THE_FLOOR / 2)
+        (instance_ids == BACKGROUND) & (find_ground(points, Band()).heights(points)[:, 1] < ON_THE_FLOOR / 2)
     ]
     return Backdrop(
-        scene, low[ops.voxel_sample(low, 0.5)], topic.lidar
+        scene, low[ops.voxel_sample(low, 0.5)], group.lidar
     )  # as many far from the sensor as near
 
 
-def _settings(number: int, topic: Topic) -> SimulationSettings:
-    if topic.lidar is None:
+def _settings(number: int, group: ClassGroup) -> SimulationSettings:
+    if group.lidar is None:
         return SimulationSettings(
-            setting="tabletop" if topic.scale >= TABLE_TOP_SCALE else "room" if number % 6 else "hall"
+            setting="tabletop" if group.scale >= TABLE_TOP_SCALE else "room" if number % 6 else "hall"
         )
-    height = np.median([example.size[2] for example in topic.examples]) if topic.examples else 1.0
+    height = np.median([example.size[2] for example in group.examples]) if group.examples else 1.0
     if height > TREE_HEIGHT:
         settings = ("forest", "street", "forest", "orchard", "forest")
     else:
         settings = ("street", "yard", "track" if height < MARKER_HEIGHT else "street", "car_park", "street")
-    return replace(topic.lidar, setting=settings[number % len(settings)])
+    return replace(group.lidar, setting=settings[number % len(settings)])

@@ -8,12 +8,12 @@ import torch
 from torch import Tensor
 
 from fewbox import ops
-from fewbox.decoding import class_probabilities, decode, recalibrated
+from fewbox.common.thresholds import DEFAULT_MIN_SCORE
 from fewbox.geometry.tiles import best_of_overlapping
-from fewbox.lesson import Lesson
+from fewbox.model.decoding import class_probabilities, decode, recalibrated
+from fewbox.model.submodel import Submodel
 from fewbox.teaching.candidates import Candidates
 from fewbox.teaching.prototypes import left_out_cosines
-from fewbox.thresholds import DEFAULT_MIN_SCORE
 
 HIT_IOU, SAME_BOX_IOU = 0.25, 0.5
 LEAST_SCORE = 0.005
@@ -35,12 +35,14 @@ class Evidence(NamedTuple):
 
 
 def gather_evidence(
-    lesson: Lesson, candidates: Sequence[Candidates], examples: dict[str, Tensor]
+    submodel: Submodel, candidates: Sequence[Candidates], examples: dict[str, Tensor]
 ) -> dict[str, Evidence]:
     """An object among a class's (n, width) `examples` is scored as if its prototype had left it out."""
-    lists: dict[str, tuple[list, list, list]] = {name: ([], [], []) for name in lesson.shown}
+    lists: dict[str, tuple[list, list, list]] = {name: ([], [], []) for name in submodel.shown}
     for found in candidates:
-        boxes = best_of_overlapping(decode(lesson, found.objects, lesson.shown, LEAST_SCORE, found.describe))
+        boxes = best_of_overlapping(
+            decode(submodel, found.objects, submodel.shown, LEAST_SCORE, found.describe)
+        )
         for name, (right, wrong, unlabelled) in lists.items():
             own, labelled, rejected = (
                 part[part.labels == name] for part in (boxes, found.labelled, found.rejected)
@@ -49,7 +51,7 @@ def gather_evidence(
             scores = (hits * own.scores).max(1, initial=0)
             if len(examples.get(name, ())) and scores.any():
                 nearest = ops.box_iou(labelled.rows, found.objects.boxes).argmax(1)
-                scores *= _left_out_factors(lesson, name, examples[name], found.objects.embeddings[nearest])
+                scores *= _left_out_factors(submodel, name, examples[name], found.objects.embeddings[nearest])
             false = (ops.box_iou(rejected.rows, own.rows) > SAME_BOX_IOU).any(0) | found.scan.complete
             right.extend(scores)
             wrong.extend(own.scores[false & ~hits.any(0)])
@@ -57,11 +59,11 @@ def gather_evidence(
     return {name: Evidence(*map(np.array, parts)) for name, parts in lists.items()}
 
 
-def _left_out_factors(lesson: Lesson, name: str, examples: Tensor, embeddings: np.ndarray) -> np.ndarray:
+def _left_out_factors(submodel: Submodel, name: str, examples: Tensor, embeddings: np.ndarray) -> np.ndarray:
     """By how much the class's probability falls for each of (m, width) objects, without its own example."""
     gains = examples @ torch.nn.functional.normalize(examples.sum(0), dim=0) - left_out_cosines(examples)
-    logits = lesson.network.classifier.log_sharpness.exp().item() * gains.numpy()
-    chances = class_probabilities(lesson, embeddings)[:, lesson.classes.index(name)].clip(1e-6, 1 - 1e-6)
+    logits = submodel.network.classifier.log_sharpness.exp().item() * gains.numpy()
+    chances = class_probabilities(submodel, embeddings)[:, submodel.classes.index(name)].clip(1e-6, 1 - 1e-6)
     return recalibrated(chances, -logits[(embeddings @ examples.numpy().T).argmax(1)]) / chances
 
 

@@ -5,14 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fewbox.decoding import select
+from fewbox.common.progress import Progress, silent
 from fewbox.geometry.boxes import Boxes
 from fewbox.geometry.sampling import within
-from fewbox.inference import search
-from fewbox.lesson import Lesson
-from fewbox.nn.guesses import Objects
-from fewbox.progress import Progress, silent
-from fewbox.teaching.course import LabelledScan
+from fewbox.model.decoding import select
+from fewbox.model.inference import search
+from fewbox.model.submodel import Submodel
+from fewbox.nn.predictions import Objects
+from fewbox.teaching.support import LabelledScan
 
 MOST_SCANS = 24
 MOST_BOXES = 48  # in all those scans, around which a large one is searched
@@ -33,9 +33,11 @@ class Candidates(NamedTuple):
         return self.scan.describe(np.column_stack([boxes[:, :6] / self.scale, boxes[:, 6]]))
 
 
-def find_candidates(lesson: Lesson, scans: Sequence[LabelledScan], progress: Progress) -> list[Candidates]:
-    """In the scans that say most about the lesson's classes. Of a large one, only near its boxes."""
-    told = [(scan, _own(lesson, scan.scene.boxes), _own(lesson, scan.negatives)) for scan in scans]
+def find_candidates(
+    submodel: Submodel, scans: Sequence[LabelledScan], progress: Progress
+) -> list[Candidates]:
+    """In the scans that say most about the submodel's classes. Of a large one, only near its boxes."""
+    told = [(scan, _own(submodel, scan.scene.boxes), _own(submodel, scan.negatives)) for scan in scans]
     told = [
         (scan, boxes, rejected)
         for scan, boxes, rejected in told
@@ -44,33 +46,33 @@ def find_candidates(lesson: Lesson, scans: Sequence[LabelledScan], progress: Pro
     told = sorted(told, key=lambda one: (-len(one[2]), -one[0].complete))[:MOST_SCANS]
     found = []
     for done, (scan, labelled, rejected) in enumerate(told, 1):
-        points, centres = scan.scene.points, None
+        points, centers = scan.scene.points, None
         if len(points) > WHOLE_UP_TO:
-            centres = np.vstack([rejected.center, labelled.center])[: max(MOST_BOXES // len(told), 2)]
-            labelled, rejected = (part[_near(part.center, centres)] for part in (labelled, rejected))
-        if parts := list(_search_near(lesson, points, centres)):
+            centers = np.vstack([rejected.center, labelled.center])[: max(MOST_BOXES // len(told), 2)]
+            labelled, rejected = (part[_near(part.center, centers)] for part in (labelled, rejected))
+        if parts := list(_search_near(submodel, points, centers)):
             objects = Objects._make(map(np.concatenate, zip(*parts, strict=True)))
-            found.append(Candidates(scan, objects, labelled, rejected, lesson.scale))
+            found.append(Candidates(scan, objects, labelled, rejected, submodel.scale))
         progress("Searching the labelled scans", done, len(told))
     return found
 
 
-def _own(lesson: Lesson, boxes: Boxes) -> Boxes:
-    return boxes[np.isin(boxes.labels, lesson.shown)].scaled(lesson.scale)
+def _own(submodel: Submodel, boxes: Boxes) -> Boxes:
+    return boxes[np.isin(boxes.labels, submodel.shown)].scaled(submodel.scale)
 
 
-def _search_near(lesson: Lesson, points: np.ndarray, centres: np.ndarray | None) -> Iterator[Objects]:
-    if centres is not None:
+def _search_near(submodel: Submodel, points: np.ndarray, centers: np.ndarray | None) -> Iterator[Objects]:
+    if centers is not None:
         kept = np.zeros(len(points), bool)
-        for centre in centres:
-            kept[within(points, (centre - REACH) / lesson.scale, (centre + REACH) / lesson.scale)] = True
+        for center in centers:
+            kept[within(points, (center - REACH) / submodel.scale, (center + REACH) / submodel.scale)] = True
         points = points[kept]
-    for objects in search(lesson, points * np.float32(lesson.scale), lesson.extent, silent):
+    for objects in search(submodel, points * np.float32(submodel.scale), submodel.extent, silent):
         assert isinstance(objects, Objects)
-        yield select(objects, (objects.objectness >= LEAST_OBJECTNESS) & _near(objects.boxes[:, :3], centres))
+        yield select(objects, (objects.objectness >= LEAST_OBJECTNESS) & _near(objects.boxes[:, :3], centers))
 
 
-def _near(places: np.ndarray, centres: np.ndarray | None) -> np.ndarray:
-    if centres is None:
+def _near(places: np.ndarray, centers: np.ndarray | None) -> np.ndarray:
+    if centers is None:
         return np.ones(len(places), bool)
-    return (np.abs(places[:, None] - centres).max(2) < REACH - RIM).any(1)
+    return (np.abs(places[:, None] - centers).max(2) < REACH - RIM).any(1)

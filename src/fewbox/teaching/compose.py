@@ -11,8 +11,8 @@ from fewbox.geometry.scene import Scene
 from fewbox.ops.footprint import over_footprint
 from fewbox.ops.jit import kernel
 from fewbox.teaching.backdrops import ON_THE_FLOOR, Backdrop
-from fewbox.teaching.course import Example
 from fewbox.teaching.lidar import resampled
+from fewbox.teaching.support import Example
 
 ATTEMPTS = 12
 MOST_INTRUDERS = 12  # points of the scene that may lie inside a new object
@@ -27,8 +27,8 @@ def compose(
 ) -> Scene:
     """`reshape` is the largest factor on a side. An example that finds no room is left out."""
     backdrop, ground, lidar = where
-    assert backdrop.owners is not None
-    points, owners, boxes = backdrop.points, backdrop.owners, backdrop.boxes
+    assert backdrop.instance_ids is not None
+    points, instance_ids, boxes = backdrop.points, backdrop.instance_ids, backdrop.boxes
     for example in examples:
         factors = scale * _reshaping(example.size, reshape, rng)
         place = _find_place(
@@ -42,16 +42,18 @@ def compose(
             size = example.size * np.abs(factors)
             covered = _in_box(points, foot - (0, 0, 0.05), size * (0.95, 0.95, 1), yaw)
             points = np.concatenate([points[~covered], shown])
-            owners = np.concatenate([owners[~covered], np.full(len(shown), len(boxes), np.int16)])
+            instance_ids = np.concatenate([instance_ids[~covered], np.full(len(shown), len(boxes), np.int16)])
             box = Boxes.from_rows([*(foot + (0, 0, size[2] / 2)), *size, yaw], [example.label])  # noqa: RUF005
             boxes = Boxes.join([boxes, box])
-    before = np.bincount(owners[owners >= 0], minlength=len(boxes))
+    before = np.bincount(instance_ids[instance_ids >= 0], minlength=len(boxes))
     if backdrop.viewpoint is not None and len(points):
         ray = np.radians((lidar and lidar.beam_step) or 0.35)
-        seen = _in_sight(points, owners, backdrop.viewpoint.astype(np.float64), len(backdrop.boxes), ray)
-        points, owners = points[seen], owners[seen]
-    after = np.bincount(owners[owners >= 0], minlength=len(boxes))
-    scene = replace(backdrop, points=points, owners=owners, boxes=boxes)
+        seen = _in_sight(
+            points, instance_ids, backdrop.viewpoint.astype(np.float64), len(backdrop.boxes), ray
+        )
+        points, instance_ids = points[seen], instance_ids[seen]
+    after = np.bincount(instance_ids[instance_ids >= 0], minlength=len(boxes))
+    scene = replace(backdrop, points=points, instance_ids=instance_ids, boxes=boxes)
     return scene.with_boxes(
         (after >= (FEWEST_SEEN_OUTDOORS if lidar else FEWEST_SEEN)) & (after >= LEAST_SEEN_SHARE * before)
     )
@@ -112,7 +114,7 @@ def _in_box(points: np.ndarray, foot: np.ndarray, size: np.ndarray, yaw: float) 
 
 @kernel
 def _in_sight(
-    points: np.ndarray, owners: np.ndarray, viewpoint: np.ndarray, first_pasted: int, finest: float
+    points: np.ndarray, instance_ids: np.ndarray, viewpoint: np.ndarray, first_pasted: int, finest: float
 ) -> np.ndarray:
     """(N,) bool: not behind a pasted object nor, if pasted itself, behind anything."""
     distances = np.empty(len(points))
@@ -127,9 +129,9 @@ def _in_sight(
         bearing = np.arctan2(points[i, 1] - viewpoint[1], points[i, 0] - viewpoint[0]) + np.pi
         rise = (points[i, 2] - viewpoint[2]) / distances[i] + 1
         rays[i] = int(rise / step) * columns + int(bearing / step)
-        for layer in range(1 + (owners[i] >= first_pasted)):
+        for layer in range(1 + (instance_ids[i] >= first_pasted)):
             nearest[layer, rays[i]] = min(nearest[layer, rays[i]], distances[i])
     seen = np.empty(len(points), np.bool_)
     for i in range(len(points)):
-        seen[i] = distances[i] <= nearest[0 if owners[i] >= first_pasted else 1, rays[i]] + DEPTH_SLACK
+        seen[i] = distances[i] <= nearest[0 if instance_ids[i] >= first_pasted else 1, rays[i]] + DEPTH_SLACK
     return seen

@@ -9,6 +9,8 @@ from pathlib import Path
 
 import numpy as np
 
+from fewbox.common.progress import Progress
+from fewbox.common.thresholds import FEWEST_POINTS
 from fewbox.errors import FewboxError
 from fewbox.geometry.boxes import Boxes
 from fewbox.geometry.outline import box_at, box_over
@@ -16,8 +18,6 @@ from fewbox.geometry.scan import Scan
 from fewbox.io.survey.layers import Feature, layer_files, read_features
 from fewbox.io.survey.tiles import Survey, Tile, read_survey
 from fewbox.io.survey.windows import above_terrain, gather, grown, inside, overlap
-from fewbox.progress import Progress
-from fewbox.thresholds import FEWEST_POINTS
 
 # Metres.
 SQUARE, MARGIN, VOXEL = 64.0, 32.0, 0.05

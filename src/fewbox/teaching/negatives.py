@@ -8,13 +8,13 @@ import torch
 from torch import Tensor
 
 from fewbox import ops
-from fewbox.decoding import class_probabilities
 from fewbox.geometry.boxes import Boxes
-from fewbox.lesson import Lesson
-from fewbox.rejections import SAME_BOX_IOU, Rejection, same_scan, signature
+from fewbox.model.decoding import class_probabilities
+from fewbox.model.rejections import SAME_BOX_IOU, Rejection, same_scan, signature
+from fewbox.model.submodel import Submodel
 from fewbox.teaching.candidates import Candidates
-from fewbox.teaching.course import LabelledScan
 from fewbox.teaching.prototypes import NEARLY_ALL, examples_lead, left_out_cosines
+from fewbox.teaching.support import LabelledScan
 
 TOUCHING_IOU = 0.05
 WRONG_OBJECT_IOU = 0.25  # another box on a wrong object is as wrong
@@ -37,25 +37,26 @@ class Negative(NamedTuple):
 
 
 def find_negatives(
-    lesson: Lesson, candidates: Sequence[Candidates], examples: dict[str, Tensor]
+    submodel: Submodel, candidates: Sequence[Candidates], examples: dict[str, Tensor]
 ) -> list[Negative]:
     """`examples` holds each class's (n, width) embeddings."""
     negatives = []
-    for name in lesson.shown:
-        false = [one for found in candidates for one in _false_finds(lesson, found, name)]
+    for name in submodel.shown:
+        false = [one for found in candidates for one in _false_finds(submodel, found, name)]
         for _, scan, box, embedding in sorted(false, key=lambda one: -one[0])[:MOST_NEGATIVES]:
-            log_prior = _harmless_prior(lesson, name, examples, embedding)
+            log_prior = _harmless_prior(submodel, name, examples, embedding)
             negatives.append(Negative(name, scan, box, embedding, log_prior))
     return negatives
 
 
 def _false_finds(
-    lesson: Lesson, found: Candidates, name: str
+    submodel: Submodel, found: Candidates, name: str
 ) -> Iterator[tuple[float, LabelledScan, np.ndarray, Tensor]]:
     """With their scores. A wrong box on an object that is labelled, or better found, is not among them."""
     objects = found.objects
     scores = (
-        objects.objectness * class_probabilities(lesson, objects.embeddings)[:, lesson.classes.index(name)]
+        objects.objectness
+        * class_probabilities(submodel, objects.embeddings)[:, submodel.classes.index(name)]
     )
     rejected = found.rejected[found.rejected.labels == name].rows
     on_label = (
@@ -73,21 +74,23 @@ def _false_finds(
                 chosen[at] = box
     for at, box in chosen.items():
         if not on_label[at]:
-            row = np.append(box[:6] / lesson.scale, box[6])
+            row = np.append(box[:6] / submodel.scale, box[6])
             yield float(scores[at]), found.scan, row, torch.from_numpy(objects.embeddings[at])
 
 
-def _harmless_prior(lesson: Lesson, name: str, examples: dict[str, Tensor], negative: Tensor) -> float | None:
+def _harmless_prior(
+    submodel: Submodel, name: str, examples: dict[str, Tensor], negative: Tensor
+) -> float | None:
     """As a competing prototype, it must outweigh `name` on itself and cost no class its examples."""
-    classifier = lesson.network.classifier
+    classifier = submodel.network.classifier
     sharpness, log_priors = classifier.log_sharpness.exp().item(), []
-    for row, other in enumerate(lesson.shown):
+    for row, other in enumerate(submodel.shown):
         prototype = torch.nn.functional.normalize(classifier.bank.prototypes[row].cpu(), dim=0)
         own = examples[other] if len(examples[other]) else prototype[None]
         cosines, likeness = left_out_cosines(own).numpy(), float(negative @ prototype)
         if likeness > np.percentile(cosines, NEARLY_ALL) - UNLIKE:
             return None
-        lead = float(examples_lead(lesson, own, negative[None])) - SAFETY
+        lead = float(examples_lead(submodel, own, negative[None])) - SAFETY
         enough = OUTWEIGHS - sharpness * (1 - likeness) if other == name else np.inf
         log_priors.append(float(classifier.log_priors[row]) + min(lead, enough))
     return float(min(log_priors))

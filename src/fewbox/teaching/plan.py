@@ -1,4 +1,4 @@
-"""Which classes are taught together, at what scale, and from which lesson."""
+"""Which classes are taught together, at what scale, and from which submodel."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -8,13 +8,13 @@ import numpy as np
 
 from fewbox.geometry.ground import Band
 from fewbox.geometry.scene import WORKING_SIDE, working_scale
-from fewbox.lesson import INDOORS, OUTDOORS, Lesson, base_for
+from fewbox.model.submodel import INDOORS, OUTDOORS, Submodel, base_for
 from fewbox.simulate import SimulationSettings
-from fewbox.teaching.course import Course, Example
+from fewbox.teaching.support import Example, SupportSet
 from fewbox.training.windows import INDOOR_BAND
 
 WIDEST_RATIO = 5.0  # between the sizes of classes that share a scale
-SIDES_IN_REACH = (0.3, 3.2)  # the longest sides, at its scale, of what a lesson can find
+SIDES_IN_REACH = (0.3, 3.2)  # the longest sides, at its scale, of what a submodel can find
 # Outdoors, sizes are geometric means of the sides, and classes must be more alike to share a scale.
 OUTDOOR_RATIO, OUTDOOR_SIDE, LONGEST_OUTDOORS = 2.7, 0.7, 2.0
 OUTDOOR_CLEARANCE = 0.18
@@ -25,10 +25,10 @@ LOWEST_UNDER_A_CEILING = 1.0
 
 
 @dataclass(frozen=True, eq=False)
-class Topic:
-    """The makings of one new lesson."""
+class ClassGroup:
+    """The makings of one new submodel."""
 
-    parent: int  # the lesson that it starts from
+    parent: int  # the submodel that it starts from
     scale: float
     classes: tuple[str, ...]
     known: tuple[str, ...]  # those of them that it takes over from the parent
@@ -41,7 +41,7 @@ class Topic:
         labels = np.array([example.label for example in self.examples], object)
         return {name: rows[np.flatnonzero(labels == name)] for name in self.classes}
 
-    def with_at_most(self, count: int) -> "Topic":
+    def with_at_most(self, count: int) -> "ClassGroup":
         """With `count` examples of each class that has more, evenly spread over the folder."""
         kept: set[Example] = set()
         for name in self.classes:
@@ -50,55 +50,55 @@ class Topic:
         return replace(self, examples=[example for example in self.examples if example in kept])
 
 
-def plan_topics(lessons: Sequence[Lesson], course: Course) -> list[Topic]:
+def group_classes(submodels: Sequence[Submodel], support: SupportSet) -> list[ClassGroup]:
     sizes: dict[str, list[np.ndarray]] = {}
-    for example in course.examples:
+    for example in support.examples:
         sizes.setdefault(example.label, []).append(example.size)
     taught = set(sizes)
-    for box in (box for scan in course.scans for box in scan.negatives if box.label not in taught):
+    for box in (box for scan in support.scans for box in scan.negatives if box.label not in taught):
         sizes.setdefault(box.label, []).append(box.size)
     sides = {name: float(np.median(np.max(own, axis=1))) for name, own in sizes.items()}
 
     parents = {}
     for name, side in sides.items():
-        scaled = {number: side * one.scale for number, one in enumerate(lessons) if name in one.shown}
+        scaled = {number: side * one.scale for number, one in enumerate(submodels) if name in one.shown}
         in_reach = [
             number for number, side in scaled.items() if SIDES_IN_REACH[0] <= side <= SIDES_IN_REACH[1]
         ]
-        # A rejected box is one that some lesson found, whatever its size.
-        if owners := in_reach or ([] if name in taught else list(scaled)):
-            parents[name] = min(owners, key=lambda number: abs(np.log(scaled[number] / WORKING_SIDE)))
+        # A rejected box is one that some submodel found, whatever its size.
+        if instance_ids := in_reach or ([] if name in taught else list(scaled)):
+            parents[name] = min(instance_ids, key=lambda number: abs(np.log(scaled[number] / WORKING_SIDE)))
     groups: dict[tuple[int, float], list[str]] = {}
     for name, parent in parents.items():
-        groups.setdefault((parent, lessons[parent].scale), []).append(name)
-    fresh = [example for example in course.examples if example.label not in parents]
-    outdoors = {example.label for example in fresh if _lidar(course, [example])}
+        groups.setdefault((parent, submodels[parent].scale), []).append(name)
+    fresh = [example for example in support.examples if example.label not in parents]
+    outdoors = {example.label for example in fresh if _lidar(support, [example])}
     indoors = {name: sides[name] for name in sorted(taught - set(parents) - outdoors)}
     for names in _alike_in_size(indoors, WIDEST_RATIO):
         middle = np.sqrt(sides[names[0]] * sides[names[-1]])
-        groups.setdefault((base_for(lessons, INDOORS), working_scale(np.full((1, 3), middle))), []).extend(
+        groups.setdefault((base_for(submodels, INDOORS), working_scale(np.full((1, 3), middle))), []).extend(
             names
         )
     means = {name: float(np.median(np.prod(sizes[name], axis=1))) ** (1 / 3) for name in sorted(outdoors)}
     for names in _alike_in_size(means, OUTDOOR_RATIO):
         scale = float(OUTDOOR_SIDE / np.sqrt(means[names[0]] * means[names[-1]]))
         scale = min(scale, LONGEST_OUTDOORS / max(sides[name] for name in names))
-        groups.setdefault((base_for(lessons, OUTDOORS), scale), []).extend(names)
+        groups.setdefault((base_for(submodels, OUTDOORS), scale), []).extend(names)
 
-    topics = []
+    planned = []
     for (parent, scale), names in groups.items():
-        examples = [example for example in course.examples if example.label in names]
-        known, lidar = tuple(name for name in names if name in parents), _lidar(course, examples)
+        examples = [example for example in support.examples if example.label in names]
+        known, lidar = tuple(name for name in names if name in parents), _lidar(support, examples)
         bands = [_band(examples, scale, lidar is not None)] if examples else []
-        bands += [lessons[parent].band] if known else []
+        bands += [submodels[parent].band] if known else []
         band = Band(min(band.clearance for band in bands), max(band.ceiling for band in bands))
-        topics.append(Topic(parent, scale, tuple(sorted(names)), known, examples, band, lidar))
-    return topics
+        planned.append(ClassGroup(parent, scale, tuple(sorted(names)), known, examples, band, lidar))
+    return planned
 
 
-def _lidar(course: Course, examples: Sequence[Example]) -> SimulationSettings | None:
+def _lidar(support: SupportSet, examples: Sequence[Example]) -> SimulationSettings | None:
     """That of the first outdoor scan among the examples'."""
-    lidars = (course.scans[example.scan].lidar for example in examples if example.scan is not None)
+    lidars = (support.scans[example.scan].lidar for example in examples if example.scan is not None)
     return next((lidar for lidar in lidars if lidar is not None), None)
 
 

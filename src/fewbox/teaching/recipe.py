@@ -16,4 +16,4 @@ class Recipe:
     most_pasted: int = 5  # examples in one of those
     reshape: float = 1.25  # the largest factor on one side of a pasted example
     # A fine-tune on one example overfits. So it is averaged with the parent, which counts for this many.
-    caution: float = 1.0
+    base_weight: float = 1.0

@@ -8,7 +8,7 @@ from torch import Tensor
 from torch.nn.functional import normalize
 
 from fewbox.teaching.calibration import Evidence, best_threshold
-from fewbox.teaching.plan import Topic
+from fewbox.teaching.plan import ClassGroup
 
 logger = logging.getLogger(__name__)
 
@@ -21,9 +21,9 @@ WELL_FOUND = 0.85  # of the examples
 UNSURE = 1.4  # a factor either side of the threshold
 
 
-def report_examples(topic: Topic) -> None:
-    for name in topic.classes:
-        examples = [example for example in topic.examples if example.label == name]
+def report_examples(group: ClassGroup) -> None:
+    for name in group.classes:
+        examples = [example for example in group.examples if example.label == name]
         if not examples:
             continue
         counts = ", ".join(
@@ -36,25 +36,25 @@ def report_examples(topic: Topic) -> None:
         )
         for example, side in zip(examples, sides, strict=True):
             spans = np.sort(np.ptp(example.points, axis=0) / example.size)
-            if example.point_count < (FEW_POINTS if topic.lidar is None else FEW_POINTS_OUTDOORS):
+            if example.point_count < (FEW_POINTS if group.lidar is None else FEW_POINTS_OUTDOORS):
                 logger.warning("Check %s: it holds only %d points.", example.name, example.point_count)
             elif len(examples) > 2 and max(side / usual, usual / side) > ODD_SIZE:
                 logger.warning("Check %s: it is %.2g m long, unlike the rest.", example.name, side)
-            elif spans[1] < FULLER_THAN and topic.lidar is None:  # a far lidar sees little of a thing
+            elif spans[1] < FULLER_THAN and group.lidar is None:  # a far lidar sees little of a thing
                 logger.warning("Check %s: most of the box is empty.", example.name)
 
 
-def report_misfits(topic: Topic, embeddings: Tensor) -> None:
+def report_misfits(group: ClassGroup, embeddings: Tensor) -> None:
     """Name the examples that look far more like another class than like the rest of their own."""
-    members = torch.tensor([[one.label == name for name in topic.classes] for one in topic.examples])
+    members = torch.tensor([[one.label == name for name in group.classes] for one in group.examples])
     if not len(members):
         return
     sums, counts = members.T.float() @ embeddings, members.sum(0)
-    for example, own, embedding in zip(topic.examples, members, embeddings, strict=True):
+    for example, own, embedding in zip(group.examples, members, embeddings, strict=True):
         likeness = normalize(sums - own[:, None] * embedding, dim=-1) @ embedding  # to all but itself
         likeness[counts - own.int() < 2] = -torch.inf
         if -torch.inf < likeness[own] < likeness.max() - ODD_LOOKS:
-            nearest = topic.classes[int(likeness.argmax())]
+            nearest = group.classes[int(likeness.argmax())]
             logger.warning("Check %s: it looks like the examples of %s.", example.name, nearest)
 
 

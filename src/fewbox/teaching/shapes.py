@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from fewbox.class_shape import ClassShape
+from fewbox.model.class_shape import ClassShape
 from fewbox.nn.box_head import EXTENTS
-from fewbox.teaching.looks import Looks
-from fewbox.teaching.plan import Topic
+from fewbox.teaching.embedding import ExampleFeatures
+from fewbox.teaching.plan import ClassGroup
 
 # Before any example, the logs of a class's sides are taken to vary this much, on this many examples' word.
 USUAL_SPREAD, USUAL_SPREAD_WEIGHT = 0.17, 1.0
@@ -18,25 +18,25 @@ SURE_FRONT = 0.25  # the least mean logit, toward one side of the labels, that c
 AS_LABELLED = 1.0  # logits in favour of the labels' front being the network's
 
 
-def labelled_extent(topic: Topic, looks: Looks) -> str:
+def labelled_extent(group: ClassGroup, features: ExampleFeatures) -> str:
     """Whether the person boxes whole objects or their visible points. Outdoors, nearly all do the first."""
-    whole, visible = looks.fits.mean(0).tolist()
-    return EXTENTS[visible > whole + CLEARLY_BETTER * (topic.lidar is not None)]
+    whole, visible = features.fits.mean(0).tolist()
+    return EXTENTS[visible > whole + CLEARLY_BETTER * (group.lidar is not None)]
 
 
-def class_shapes(topic: Topic, looks: Looks, extent: str) -> dict[str, ClassShape]:
-    """`looks` are those of the topic's examples."""
+def class_shapes(group: ClassGroup, features: ExampleFeatures, extent: str) -> dict[str, ClassShape]:
+    """`features` are those of the topic's examples."""
     shapes = {}
-    for name in topic.classes:
-        own = [at for at, example in enumerate(topic.examples) if example.label == name]
-        if own and (name not in topic.known or len(own) >= FEWEST_TO_RESHAPE):
-            sizes = np.log(topic.scale * np.array([topic.examples[at].size for at in own]))
+    for name in group.classes:
+        own = [at for at, example in enumerate(group.examples) if example.label == name]
+        if own and (name not in group.known or len(own) >= FEWEST_TO_RESHAPE):
+            sizes = np.log(group.scale * np.array([group.examples[at].size for at in own]))
             sizes[:, :2] = -np.sort(-sizes[:, :2])
-            excess = looks.excess[own, EXTENTS.index(extent)].numpy()
+            excess = features.excess[own, EXTENTS.index(extent)].numpy()
             numbers = sizes.mean(0), _spread(sizes), _bias(excess)
             size, spread, bias = (tuple(part.tolist()) for part in numbers)
-            aligned = all(topic.examples[at].yaw == 0 for at in own) and _is_compact(sizes)
-            front = None if aligned else _front(looks.fronts[own].numpy())
+            aligned = all(group.examples[at].yaw == 0 for at in own) and _is_compact(sizes)
+            front = None if aligned else _front(features.fronts[own].numpy())
             shapes[name] = ClassShape(size, spread, bias, front, aligned)
     return shapes
 

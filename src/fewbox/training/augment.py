@@ -6,8 +6,8 @@ import numpy as np
 
 from fewbox.geometry.boxes import yaw_rotation
 from fewbox.geometry.fit import fit_boxes
+from fewbox.geometry.instances import instance_ids_from_boxes
 from fewbox.geometry.levels import VOXEL
-from fewbox.geometry.owners import owners_from_boxes
 from fewbox.geometry.sampling import as_floats, change_frame
 from fewbox.geometry.scene import BACKGROUND, Scene
 from fewbox.geometry.whole import prepare_points
@@ -31,7 +31,9 @@ def augment(scene: Scene, rng: np.random.Generator, by: Augmentation = Augmentat
         origin = origin + np.array([0, 0, rng.uniform(-0.4, 0.4)], np.float32)
     for rows in (whole.boxes, whole.visible_boxes):
         rows[:, :3] -= origin
-    return whole._replace(points=whole.points.take(indices, axis=0) - origin, owners=whole.owners[indices])
+    return whole._replace(
+        points=whole.points.take(indices, axis=0) - origin, instance_ids=whole.instance_ids[indices]
+    )
 
 
 def transformed(scene: Scene, rng: np.random.Generator, by: Augmentation, origin: np.ndarray) -> Sample:
@@ -49,7 +51,11 @@ def transformed(scene: Scene, rng: np.random.Generator, by: Augmentation, origin
         points = np.zeros((1, 3), np.float32)
         none = scene.boxes[:0]
         return Sample(scene.name, points, np.full(1, BACKGROUND), none.rows, none.rows, none.labels)
-    owners = owners_from_boxes(scene.points, scene.boxes) if scene.owners is None else scene.owners
+    instance_ids = (
+        instance_ids_from_boxes(scene.points, scene.boxes)
+        if scene.instance_ids is None
+        else scene.instance_ids
+    )
     boxes = np.column_stack(
         [
             (scene.boxes.center - origin) @ matrix.T,
@@ -57,14 +63,14 @@ def transformed(scene: Scene, rng: np.random.Generator, by: Augmentation, origin
             mirror * scene.boxes.yaw + turn,
         ]
     )
-    visible = _visible_boxes(points, owners, boxes)
+    visible = _visible_boxes(points, instance_ids, boxes)
     for rows in (boxes, visible):
         rows[:, 3:6] = rows[:, 3:6].clip(min=VOXEL)
-    return Sample(scene.name, points, owners, boxes, visible, scene.boxes.labels)
+    return Sample(scene.name, points, instance_ids, boxes, visible, scene.boxes.labels)
 
 
-def _visible_boxes(points: np.ndarray, owners: np.ndarray, boxes: np.ndarray) -> np.ndarray:
-    visible = fit_boxes(points, owners, len(boxes))
+def _visible_boxes(points: np.ndarray, instance_ids: np.ndarray, boxes: np.ndarray) -> np.ndarray:
+    visible = fit_boxes(points, instance_ids, len(boxes))
     # An object's lowest points cannot be told from what it stands on, so a small gap there is closed.
     gap = (visible[:, 2] - visible[:, 5] / 2) - (boxes[:, 2] - boxes[:, 5] / 2)
     gap *= np.abs(gap) < VOXEL

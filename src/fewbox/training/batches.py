@@ -10,7 +10,7 @@ from torch import Tensor
 
 from fewbox.geometry.scene import BACKGROUND
 from fewbox.nn.neighbourhoods import Neighbourhoods, end_to_end
-from fewbox.nn.truth import OTHER_CLASS, Truth
+from fewbox.nn.targets import OTHER_CLASS, Targets
 
 _PADDING_BOX = (0, 0, 0, 1, 1, 1, 0)
 REACH = 14.0  # the points of a sample with neighbourhoods lie this near to the origin along x and y
@@ -21,7 +21,7 @@ class Sample(NamedTuple):
 
     name: str
     points: np.ndarray  # (n, 3) float32, n >= 1
-    owners: np.ndarray  # (n,)
+    instance_ids: np.ndarray  # (n,)
     boxes: np.ndarray  # (g, 7)
     visible_boxes: np.ndarray  # (g, 7)
     labels: np.ndarray  # (g,) of str
@@ -31,7 +31,7 @@ class Sample(NamedTuple):
 class Batch(NamedTuple):
     names: tuple[str, ...]
     points: Tensor  # (B, N, 3)
-    truth: Truth
+    targets: Targets
     near: Neighbourhoods | None = None
 
     @property
@@ -40,9 +40,9 @@ class Batch(NamedTuple):
         return self[1:3] if self.near is None else self[1:]
 
     def to(self, device: torch.device) -> Self:
-        truth = Truth(*(part.to(device, non_blocking=True) for part in self.truth))
+        targets = Targets(*(part.to(device, non_blocking=True) for part in self.targets))
         near = self.near and self.near.to(device)
-        return self._replace(points=self.points.to(device, non_blocking=True), truth=truth, near=near)
+        return self._replace(points=self.points.to(device, non_blocking=True), targets=targets, near=near)
 
 
 def collate(samples: Sequence[Sample], classes: Mapping[str, int]) -> Batch:
@@ -56,17 +56,17 @@ def collate(samples: Sequence[Sample], classes: Mapping[str, int]) -> Batch:
         samples = [_side_by_side(samples)]
     shape = len(samples), max(len(sample.points) for sample in samples)
     box_shape = len(samples), max(1, *(len(sample.boxes) for sample in samples))
-    points, owners = np.empty((*shape, 3), np.float32), np.full(shape, BACKGROUND, np.int16)
+    points, instance_ids = np.empty((*shape, 3), np.float32), np.full(shape, BACKGROUND, np.int16)
     boxes, visible = np.tile(np.float32(_PADDING_BOX), (2, *box_shape, 1))  # type: ignore[arg-type]
     numbers, valid = np.full(box_shape, OTHER_CLASS), np.zeros(box_shape, bool)
     for row, sample in enumerate(samples):
         n, g = len(sample.points), len(sample.boxes)
         points[row, :n], points[row, n:] = sample.points, sample.points[0]
-        owners[row, :n], owners[row, n:] = sample.owners, sample.owners[0]
+        instance_ids[row, :n], instance_ids[row, n:] = sample.instance_ids, sample.instance_ids[0]
         boxes[row, :g], visible[row, :g], valid[row, :g] = sample.boxes, sample.visible_boxes, True
         numbers[row, :g] = [classes.get(label, OTHER_CLASS) for label in sample.labels]
-    truth = Truth(*map(torch.from_numpy, (boxes, visible, numbers, valid, owners)))
-    return Batch(names, torch.from_numpy(points), truth, samples[0].near)
+    targets = Targets(*map(torch.from_numpy, (boxes, visible, numbers, valid, instance_ids)))
+    return Batch(names, torch.from_numpy(points), targets, samples[0].near)
 
 
 def _side_by_side(samples: Sequence[Sample]) -> Sample:
@@ -78,7 +78,7 @@ def _side_by_side(samples: Sequence[Sample]) -> Sample:
     parts = [
         (
             one.points + shift[:3],
-            np.where(one.owners < 0, one.owners, one.owners + first),
+            np.where(one.instance_ids < 0, one.instance_ids, one.instance_ids + first),
             one.boxes + shift,
             one.visible_boxes + shift,
             one.labels,
@@ -86,6 +86,6 @@ def _side_by_side(samples: Sequence[Sample]) -> Sample:
         for one, shift, first in zip(samples, shifts, firsts, strict=False)
     ]
     scenes, sizes = [one.near for one in samples if one.near], [len(one.points) for one in samples]
-    points, owners, boxes, visible, labels = map(np.concatenate, zip(*parts, strict=True))
+    points, instance_ids, boxes, visible, labels = map(np.concatenate, zip(*parts, strict=True))
     near = end_to_end(scenes, sizes, torch.from_numpy(shifts[:, :3]))
-    return Sample("", points, owners, boxes, visible, labels, near)
+    return Sample("", points, instance_ids, boxes, visible, labels, near)

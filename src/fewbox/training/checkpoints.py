@@ -9,7 +9,7 @@ from safetensors.torch import save
 from torch import nn
 from torch.optim import Optimizer
 
-from fewbox.atomic import atomic_write
+from fewbox.common.atomic import atomic_write
 from fewbox.io.reading import Refusal, reading
 
 

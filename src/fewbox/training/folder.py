@@ -9,15 +9,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from fewbox.common.progress import Progress, silent
 from fewbox.errors import FewboxError
 from fewbox.geometry.failed_returns import without_failed_returns
 from fewbox.geometry.frame import find_frame
-from fewbox.geometry.owners import owners_from_boxes
+from fewbox.geometry.instances import instance_ids_from_boxes
 from fewbox.geometry.scene import BACKGROUND, UNKNOWN, Scene
 from fewbox.geometry.whole import is_room_sized
 from fewbox.io.folder import ScanFile, list_scans_to_learn_from
 from fewbox.io.labels import Labels, Spellings
-from fewbox.progress import Progress, silent
 from fewbox.training.batches import Sample
 from fewbox.training.sources import View
 
@@ -68,10 +68,10 @@ class LabelledFolder:
         scan, boxes = without_failed_returns(file.read_scan()), labels.boxes[np.array(kept, int)]
         frame = find_frame(scan, self.up, self.units, boxes)
         points, boxes = frame.points_to_model(scan.points), frame.boxes_to_model(boxes)
-        owners = owners_from_boxes(points, boxes)
+        instance_ids = instance_ids_from_boxes(points, boxes)
         if labels.complete is False:
-            owners[owners == BACKGROUND] = UNKNOWN
-        return Scene(str(file.path), points, boxes, owners)
+            instance_ids[instance_ids == BACKGROUND] = UNKNOWN
+        return Scene(str(file.path), points, boxes, instance_ids)
 
 
 class Entry(NamedTuple):
@@ -99,7 +99,7 @@ def windowed(view: View, scene: Scene, rng: np.random.Generator) -> Sample:
     """The `view` of the scene or, if it is a whole floor, of a room-sized part."""
     if len(scene.points) and not is_room_sized(scene.points, scene.scale):
         on_object = len(scene.boxes) and rng.random() < 0.75
-        centre = rng.choice(scene.boxes.center if on_object else scene.points)
+        center = rng.choice(scene.boxes.center if on_object else scene.points)
         reach = WINDOW_REACH / scene.scale
-        scene = scene.around(centre + reach * rng.uniform(-0.5, 0.5, 3) * (1, 1, 0), reach)
+        scene = scene.around(center + reach * rng.uniform(-0.5, 0.5, 3) * (1, 1, 0), reach)
     return view(scene, rng)

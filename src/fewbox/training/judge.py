@@ -75,7 +75,7 @@ def _indoor_scans(count: int) -> Iterator[tuple[np.random.Generator, np.ndarray]
             sensor = rng.choice(["depth", "fused", "laser"], p=[0.65, 0.18, 0.17])
             scene = simulate_scene(seed, SimulationSettings(points=12_000, setting=setting, sensor=sensor))
             if setting == "room" and sensor != "depth":
-                rooms = [*rooms[-200:], replace(scene, owners=None)]
+                rooms = [*rooms[-200:], replace(scene, instance_ids=None)]
             yield rng, scene.points
 
 

@@ -15,10 +15,10 @@ from torch.nn.parallel import DistributedDataParallel
 from torch.optim import Optimizer
 from torch.utils.data import DataLoader, Dataset
 
-from fewbox.atomic import check_writable
-from fewbox.devices import keep_freed_memory, multiplies_bfloat16
+from fewbox.common.atomic import check_writable
+from fewbox.common.devices import keep_freed_memory, multiplies_bfloat16
+from fewbox.common.progress import Progress, silent
 from fewbox.errors import FewboxError
-from fewbox.progress import Progress, silent
 from fewbox.training.checkpoints import Checkpoint
 from fewbox.training.metrics_log import MetricsLog
 from fewbox.training.optimisers import adamw, warm_then_fall
@@ -142,8 +142,8 @@ def _all_finite(value: Tensor) -> bool:
 def _suspects(batch: Any) -> str:
     """The scenes that hold a number that is not finite or, failing that, all those of the batch."""
     names = batch.names
-    if hasattr(batch, "truth") and len(batch.points) == len(names):
-        sound = batch.points.isfinite().flatten(1).all(1) & batch.truth.boxes.isfinite().flatten(1).all(1)
+    if hasattr(batch, "targets") and len(batch.points) == len(names):
+        sound = batch.points.isfinite().flatten(1).all(1) & batch.targets.boxes.isfinite().flatten(1).all(1)
         names = [name for name, fine in zip(names, sound, strict=True) if not fine] or names
     return ", ".join(dict.fromkeys(names))
 

@@ -10,7 +10,7 @@ from fewbox.nn.box_coding import decode_boxes, encode_boxes
 from fewbox.nn.mask_head import MARGIN, MaskHead
 from fewbox.nn.network import Network, Prediction
 from fewbox.nn.refining import weighted_mean
-from fewbox.nn.truth import ANY_CLASS, NOT_CLASS, Match, Truth, in_box_frame, inside_boxes
+from fewbox.nn.targets import ANY_CLASS, NOT_CLASS, Match, Targets, in_box_frame, inside_boxes
 from fewbox.training.batches import Batch
 from fewbox.training.published_losses import published_losses
 
@@ -39,48 +39,50 @@ def network_losses(network: Network, prediction: Prediction, batch: Batch) -> di
     with torch.autocast(batch.points.device.type, enabled=False):
         if network.settings.head == "published":
             priors, oriented = network.head.size_priors, network.settings.oriented
-            return published_losses(prediction, batch.points, batch.truth, priors, oriented)
-        losses = detection_losses(prediction, batch.truth)
+            return published_losses(prediction, batch.points, batch.targets, priors, oriented)
+        losses = detection_losses(prediction, batch.targets)
         if network.masks is not None and network.masks.describe.weight.requires_grad:
             losses["mask"] = _mask_loss(network.masks, prediction, batch)
         return losses
 
 
-def detection_losses(prediction: Prediction, truth: Truth) -> dict[str, Tensor]:
+def detection_losses(prediction: Prediction, targets: Targets) -> dict[str, Tensor]:
     match = prediction.match
     assert match is not None, "the network must be given the truth"
-    owners = truth.owners.gather(1, prediction.seed_index).long()
-    weights = _object_weights(match.box, match.positive, truth)
-    known = match.positive | (owners.gather(1, prediction.proposals.leaders) != UNKNOWN)
+    instance_ids = targets.instance_ids.gather(1, prediction.seed_index).long()
+    weights = _object_weights(match.box, match.positive, targets)
+    known = match.positive | (instance_ids.gather(1, prediction.proposals.leaders) != UNKNOWN)
     return {
-        **_seed_losses(prediction, truth, owners),
-        **_box_losses(prediction, truth, match, weights, known),
+        **_seed_losses(prediction, targets, instance_ids),
+        **_box_losses(prediction, targets, match, weights, known),
         "class": _class_loss(prediction, match, weights),
         **prediction.losses,
     }
 
 
-def _object_weights(box: Tensor, counted: Tensor, truth: Truth) -> Tensor:
+def _object_weights(box: Tensor, counted: Tensor, targets: Targets) -> Tensor:
     """Weights for seeds or proposals under which a bed does not drown the night stand beside it,
     nor a car park all the other objects of its batch."""
-    counts = torch.zeros_like(truth.valid, dtype=torch.float32).scatter_add_(1, box, counted.float())
-    alike = (truth.classes[:, :, None] == truth.classes[:, None]).logical_and(truth.valid[:, None]).sum(2)
+    counts = torch.zeros_like(targets.valid, dtype=torch.float32).scatter_add_(1, box, counted.float())
+    alike = (
+        (targets.classes[:, :, None] == targets.classes[:, None]).logical_and(targets.valid[:, None]).sum(2)
+    )
     return counted / (counts.clamp(min=1) * (alike / COMMON).clamp(min=1)).sqrt().gather(1, box)
 
 
-def _seed_losses(prediction: Prediction, truth: Truth, owners: Tensor) -> dict[str, Tensor]:
+def _seed_losses(prediction: Prediction, targets: Targets, instance_ids: Tensor) -> dict[str, Tensor]:
     if prediction.proposals.foreground is None:  # a transformer, whose seeds do not vote
         return {}
-    on_object, box = owners >= 0, owners.clamp(min=0)
-    boxes = ops.gather(truth.boxes, box)
+    on_object, box = instance_ids >= 0, instance_ids.clamp(min=0)
+    boxes = ops.gather(targets.boxes, box)
     miss = (prediction.proposals.votes - boxes[..., :3]).abs().sum(-1) / boxes[..., 3:6].norm(dim=-1).sqrt()
     wrong = binary_cross_entropy_with_logits(
         prediction.proposals.foreground, on_object.float(), reduction="none"
     )
-    weights = _object_weights(box, on_object, truth)
+    weights = _object_weights(box, on_object, targets)
     losses = {
         "vote": 4 * weighted_mean(miss, weights),
-        "foreground": 2 * weighted_mean(wrong, owners != UNKNOWN),
+        "foreground": 2 * weighted_mean(wrong, instance_ids != UNKNOWN),
     }
     if (frontness := prediction.proposals.frontness) is not None and prediction.seeds is not None:
         ahead = (in_box_frame(prediction.seeds, boxes)[..., 0] / boxes[..., 3] * 1.5 + 0.5).clamp(0, 1)
@@ -90,18 +92,18 @@ def _seed_losses(prediction: Prediction, truth: Truth, owners: Tensor) -> dict[s
 
 
 def _box_losses(
-    prediction: Prediction, truth: Truth, match: Match, weights: Tensor, known: Tensor
+    prediction: Prediction, targets: Targets, match: Match, weights: Tensor, known: Tensor
 ) -> dict[str, Tensor]:
     (codes, quality, log_errors), fronts = prediction.boxes, prediction.proposals.fronts
-    both = torch.cat([truth.boxes, truth.visible_boxes], -1)
-    targets = ops.gather(both, match.box).unflatten(-1, (2, 7))  # (B, P, extents, 7)
-    error = (codes - encode_boxes(targets)).abs()
-    centre = error[..., :3].sum(-1) / targets[..., 3:6].norm(dim=-1).clamp(min=0.3)
-    code = 2 * centre + error[..., 3:7].sum(-1) + 0.4 * error[..., 7:].sum(-1)
+    both = torch.cat([targets.boxes, targets.visible_boxes], -1)
+    wanted = ops.gather(both, match.box).unflatten(-1, (2, 7))  # (B, P, extents, 7)
+    error = (codes - encode_boxes(wanted)).abs()
+    center = error[..., :3].sum(-1) / wanted[..., 3:6].norm(dim=-1).clamp(min=0.3)
+    code = 2 * center + error[..., 3:7].sum(-1) + 0.4 * error[..., 7:].sum(-1)
     boxes = decode_boxes(codes)
-    overlap = smooth_iou(boxes, targets)
+    overlap = smooth_iou(boxes, wanted)
     earned = ((overlap.detach() - USELESS_IOU) / (GOOD_IOU - USELESS_IOU)).clamp(0, 1)
-    earned = earned * truth.valid.gather(1, match.box)[..., None]
+    earned = earned * targets.valid.gather(1, match.box)[..., None]
     wrong = binary_cross_entropy_with_logits(quality, earned, reduction="none")
     losses = {
         "box": weighted_mean(code.mean(-1), weights),
@@ -109,9 +111,9 @@ def _box_losses(
         "quality": 4 * weighted_mean(wrong.mean(-1), known),
     }
     if fronts is not None:
-        losses["front"] = 0.5 * weighted_mean(_front_loss(fronts, targets[:, :, 0, 6]), weights)
+        losses["front"] = 0.5 * weighted_mean(_front_loss(fronts, wanted[:, :, 0, 6]), weights)
         # The Laplace likelihood of the errors in length, width and height.
-        sides = torch.cat([targets[..., 3:5].sort(descending=True).values, targets[..., 5:6]], -1)
+        sides = torch.cat([wanted[..., 3:5].sort(descending=True).values, wanted[..., 5:6]], -1)
         misses = (boxes[..., 3:6].detach() / sides).log().abs() + LEAST_ERROR
         losses["error"] = 0.1 * weighted_mean((misses / log_errors.exp() + log_errors).mean((2, 3)), weights)
     return losses
@@ -126,18 +128,22 @@ def _front_loss(fronts: Tensor, yaws: Tensor) -> Tensor:
 
 def _mask_loss(masks: MaskHead, prediction: Prediction, batch: Batch) -> Tensor:
     """On random points in the true boxes, which are shaken so that the head cannot go by their faces."""
-    truth, count = batch.truth, batch.points.shape[1]
+    targets, count = batch.targets, batch.points.shape[1]
     chosen = torch.randint(count, (count // MASK_STRIDE + 1,), device=batch.points.device)
-    points, owners, boxes = batch.points[0, chosen], truth.owners[0, chosen], truth.boxes[0].clone()
-    boxes = torch.where(torch.rand_like(boxes[:, :1]) < 0.5, boxes, truth.visible_boxes[0])
+    points, instance_ids, boxes = (
+        batch.points[0, chosen],
+        targets.instance_ids[0, chosen],
+        targets.boxes[0].clone(),
+    )
+    boxes = torch.where(torch.rand_like(boxes[:, :1]) < 0.5, boxes, targets.visible_boxes[0])
     boxes[:, :3] += MASK_SHAKE * torch.randn_like(boxes[:, :3]) * boxes[:, 3:6].mean(1, keepdim=True)
     boxes[:, 3:6] *= (2 * MASK_SHAKE * torch.randn_like(boxes[:, :3])).exp()
-    inside = inside_boxes(points[:, None], boxes, MARGIN) & truth.valid & (owners != UNKNOWN)[:, None]
+    inside = inside_boxes(points[:, None], boxes, MARGIN) & targets.valid & (instance_ids != UNKNOWN)[:, None]
     inside[0, 0] = True  # so that every step gives the head a gradient
     point, box = inside.nonzero().unbind(1)
     seeds, votes = prediction.seeds, prediction.proposals.votes
     logits = masks(points[None, point], boxes[None, box], seeds, votes, prediction.seed_features)
-    return binary_cross_entropy_with_logits(logits[0], (owners[point] == box).float())
+    return binary_cross_entropy_with_logits(logits[0], (instance_ids[point] == box).float())
 
 
 def _class_loss(prediction: Prediction, match: Match, weights: Tensor) -> Tensor:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from torch import Tensor
 
-from fewbox.atomic import write_text
+from fewbox.common.atomic import write_text
 from fewbox.io.reading import reading
 
 LINES = 100

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 from torch.optim import AdamW, Optimizer
 
-from fewbox.devices import multiplies_bfloat16
+from fewbox.common.devices import multiplies_bfloat16
 
 WARM_SHARE = 0.04
 NARROWEST_MATRIX = 24  # narrower ones are inputs and outputs, whose rows should not be evened out

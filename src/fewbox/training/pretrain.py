@@ -15,10 +15,10 @@ from torch.optim import Optimizer
 from fewbox.errors import FewboxError
 from fewbox.geometry.ground import Band
 from fewbox.geometry.scene import BACKGROUND, Scene
-from fewbox.lesson import INDOORS, OUTDOORS, Lesson, base_for
+from fewbox.model.submodel import INDOORS, OUTDOORS, Submodel, base_for
 from fewbox.nn.network import Network
 from fewbox.nn.settings import NetworkSettings
-from fewbox.nn.truth import ANY_CLASS
+from fewbox.nn.targets import ANY_CLASS
 from fewbox.simulate import (
     NAMED_KINDS,
     VAGUE_KINDS,
@@ -46,7 +46,7 @@ CLUTTER = ("bush", "grass_tuft")  # background, since they are many and have no 
 def pretrain(
     simulation: SimulationSettings,
     refiners: str | None,
-    model: Sequence[Lesson],
+    model: Sequence[Submodel],
     passes: int,
     batch: int,
     echoes: int,
@@ -88,9 +88,9 @@ def pretrain(
     for parameter in network.parameters():  # which halves the file
         parameter.data = parameter.data.half().float()
     shown = () if simulation.outdoors else tuple(kind for kind in NAMED_KINDS if kind in kinds)
-    lessons = [Lesson(network, kinds, shown, band=INDOOR_BAND, pretrained=place)]
-    lessons += [lesson for lesson in model if lesson.pretrained not in (None, place)]
-    return save_result(sorted(lessons, key=lambda lesson: lesson.pretrained != INDOORS), run)
+    submodels = [Submodel(network, kinds, shown, band=INDOOR_BAND, pretrained=place)]
+    submodels += [submodel for submodel in model if submodel.pretrained not in (None, place)]
+    return save_result(sorted(submodels, key=lambda submodel: submodel.pretrained != INDOORS), run)
 
 
 def _optimisers(network: Network, rate: float, parameters: Iterable[nn.Parameter]) -> list[Optimizer]:
@@ -118,7 +118,7 @@ def _outdoor_view(scene: Scene, rng: np.random.Generator) -> Sample:
 
 
 @torch.no_grad()
-def _take_over(network: Network, base: Lesson, kinds: tuple[str, ...]) -> None:
+def _take_over(network: Network, base: Submodel, kinds: tuple[str, ...]) -> None:
     """The base's weights, but for refiners of another kind, and its prototypes of those `kinds` it knows."""
     old, new = base.network.settings, network.settings
     if not old.by_voxels:

@@ -7,76 +7,82 @@ from torch.nn.functional import cross_entropy, huber_loss
 from fewbox import ops
 from fewbox.geometry.scene import UNKNOWN
 from fewbox.nn.network import Prediction
-from fewbox.nn.published import NEGATIVE_BEYOND, BinGuesses, encode_heading, pick
+from fewbox.nn.published import NEGATIVE_BEYOND, BinPredictions, encode_heading, pick
 from fewbox.nn.refining import weighted_mean
-from fewbox.nn.truth import Match, Truth, inside_boxes
+from fewbox.nn.targets import Match, Targets, inside_boxes
 
 POSITIVE_WEIGHT, NEGATIVE_WEIGHT = 0.8, 0.2
 FAR = 1e6
 
 
 def published_losses(
-    prediction: Prediction, points: Tensor, truth: Truth, size_priors: Tensor, oriented: bool
+    prediction: Prediction, points: Tensor, targets: Targets, size_priors: Tensor, oriented: bool
 ) -> dict[str, Tensor]:
-    match, guesses = prediction.match, prediction.boxes
+    match, predictions = prediction.match, prediction.boxes
     assert match is not None, "the network must be given the truth"
-    owners = truth.owners.gather(1, prediction.seed_index).long()
+    instance_ids = targets.instance_ids.gather(1, prediction.seed_index).long()
     votes = prediction.proposals.votes
     if oriented:
-        vote = _votes_for_boxes(votes, ops.gather(points, prediction.seed_index), truth)
+        vote = _votes_for_boxes(votes, ops.gather(points, prediction.seed_index), targets)
     else:
-        vote = _votes_for_instances(votes, owners, points, truth)
-    known = owners.gather(1, prediction.proposals.leaders) != UNKNOWN
+        vote = _votes_for_instances(votes, instance_ids, points, targets)
+    known = instance_ids.gather(1, prediction.proposals.leaders) != UNKNOWN
     counted = match.positive | ((match.distance > NEGATIVE_BEYOND) & known)
-    wrong = _entropy(guesses.objectness, match.positive.long())
+    wrong = _entropy(predictions.objectness, match.positive.long())
     wrong = wrong * torch.where(match.positive, POSITIVE_WEIGHT, NEGATIVE_WEIGHT)
     listed = match.positive & (match.classes >= 0)
     return {
         "vote": 10 * vote,
         "objectness": 5 * weighted_mean(wrong, counted),
-        "centre": 10 * _centre_chamfer(guesses.centres, match, truth),
-        **_shape_losses(guesses, ops.gather(truth.boxes, match.box), match, size_priors),
+        "centre": 10 * _center_chamfer(predictions.centers, match, targets),
+        **_shape_losses(predictions, ops.gather(targets.boxes, match.box), match, size_priors),
         "class": weighted_mean(_entropy(prediction.class_logits, match.classes.clamp(min=0)), listed),
         **prediction.losses,
     }
 
 
-def _votes_for_boxes(votes: Tensor, seeds: Tensor, truth: Truth) -> Tensor:
+def _votes_for_boxes(votes: Tensor, seeds: Tensor, targets: Targets) -> Tensor:
     """SUN RGB-D: a seed inside boxes votes for the centre of whichever it comes closest to."""
-    inside = inside_boxes(seeds[:, :, None], truth.boxes[:, None]) & truth.valid[:, None]
-    misses = (votes[:, :, None] - truth.boxes[:, None, :, :3]).abs().sum(-1).masked_fill(~inside, FAR)
+    inside = inside_boxes(seeds[:, :, None], targets.boxes[:, None]) & targets.valid[:, None]
+    misses = (votes[:, :, None] - targets.boxes[:, None, :, :3]).abs().sum(-1).masked_fill(~inside, FAR)
     return weighted_mean(misses.min(-1).values, inside.any(-1))
 
 
-def _votes_for_instances(votes: Tensor, owners: Tensor, points: Tensor, truth: Truth) -> Tensor:
+def _votes_for_instances(votes: Tensor, instance_ids: Tensor, points: Tensor, targets: Targets) -> Tensor:
     """ScanNet: a seed votes for the middle of the axis-aligned hull of its instance's points."""
-    scenes, boxes = truth.valid.shape
-    index = truth.owners.long().masked_fill(truth.owners < 0, boxes)[..., None].expand_as(points)
+    scenes, boxes = targets.valid.shape
+    index = (
+        targets.instance_ids.long().masked_fill(targets.instance_ids < 0, boxes)[..., None].expand_as(points)
+    )
     low, high = (
         points.new_zeros(scenes, boxes + 1, 3).scatter_reduce_(1, index, points, end, include_self=False)
         for end in ("amin", "amax")
     )
-    misses = (votes - ops.gather((low + high) / 2, owners.clamp(min=0))).abs().sum(-1)
-    return weighted_mean(misses, owners >= 0)
+    misses = (votes - ops.gather((low + high) / 2, instance_ids.clamp(min=0))).abs().sum(-1)
+    return weighted_mean(misses, instance_ids >= 0)
 
 
-def _centre_chamfer(centres: Tensor, match: Match, truth: Truth) -> Tensor:
-    squared = (centres[:, :, None] - truth.boxes[:, None, :, :3]).square().sum(-1)
-    to_truth = squared.masked_fill(~truth.valid[:, None], FAR).min(2).values
-    return weighted_mean(to_truth, match.positive) + weighted_mean(squared.min(1).values, truth.valid)
+def _center_chamfer(centers: Tensor, match: Match, targets: Targets) -> Tensor:
+    squared = (centers[:, :, None] - targets.boxes[:, None, :, :3]).square().sum(-1)
+    to_targets = squared.masked_fill(~targets.valid[:, None], FAR).min(2).values
+    return weighted_mean(to_targets, match.positive) + weighted_mean(squared.min(1).values, targets.valid)
 
 
-def _shape_losses(guesses: BinGuesses, boxes: Tensor, match: Match, size_priors: Tensor) -> dict[str, Tensor]:
-    heading, residual = encode_heading(boxes[..., 6], guesses.heading_logits.shape[-1])
+def _shape_losses(
+    predictions: BinPredictions, boxes: Tensor, match: Match, size_priors: Tensor
+) -> dict[str, Tensor]:
+    heading, residual = encode_heading(boxes[..., 6], predictions.heading_logits.shape[-1])
     classes, listed = match.classes.clamp(min=0), match.positive & (match.classes >= 0)
-    turn = huber_loss(pick(guesses.heading_residuals, heading), residual, reduction="none")
+    turn = huber_loss(pick(predictions.heading_residuals, heading), residual, reduction="none")
     size = huber_loss(
-        pick(guesses.size_residuals, classes), boxes[..., 3:6] / size_priors[classes] - 1, reduction="none"
+        pick(predictions.size_residuals, classes),
+        boxes[..., 3:6] / size_priors[classes] - 1,
+        reduction="none",
     )
     return {
-        "heading_bin": weighted_mean(_entropy(guesses.heading_logits, heading), match.positive),
+        "heading_bin": weighted_mean(_entropy(predictions.heading_logits, heading), match.positive),
         "heading": 10 * weighted_mean(turn, match.positive),
-        "size_class": weighted_mean(_entropy(guesses.size_logits, classes), listed),
+        "size_class": weighted_mean(_entropy(predictions.size_logits, classes), listed),
         "size": 10 * weighted_mean(size.mean(-1), listed),
     }
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from fewbox.geometry.boxes import axis_aligned_hulls, yaw_rotation
-from fewbox.geometry.owners import owners_from_boxes
+from fewbox.geometry.instances import instance_ids_from_boxes
 from fewbox.geometry.sampling import change_frame
 from fewbox.geometry.scene import Scene
 from fewbox.geometry.whole import network_input
@@ -27,9 +27,13 @@ def published_view(scene: Scene, rng: np.random.Generator, oriented: bool, count
     if not oriented:
         boxes = axis_aligned_hulls(boxes)
 
-    owners = owners_from_boxes(scene.points, scene.boxes) if scene.owners is None else scene.owners
+    instance_ids = (
+        instance_ids_from_boxes(scene.points, scene.boxes)
+        if scene.instance_ids is None
+        else scene.instance_ids
+    )
     points = change_frame(scene.points, np.zeros(3), matrix)
     indices, origin = network_input(points, count, rng)
     boxes[:, :3] -= origin
     kept = points.take(indices, axis=0) - origin
-    return Sample(scene.name, kept, owners[indices], boxes, boxes, scene.boxes.labels)
+    return Sample(scene.name, kept, instance_ids[indices], boxes, boxes, scene.boxes.labels)

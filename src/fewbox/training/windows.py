@@ -21,15 +21,15 @@ def window(
     rng: np.random.Generator,
     by: Augmentation = Augmentation(),  # noqa: B008
     band: Band = INDOOR_BAND,
-    centre: np.ndarray | None = None,
+    center: np.ndarray | None = None,
     seeds: int = MOST_SEEDS,
 ) -> Sample:
-    """The surroundings of `centre`, in the scene's own metres. By default that is mostly near an object."""
-    if centre is None:
+    """The surroundings of `center`, in the scene's own metres. By default that is mostly near an object."""
+    if center is None:
         places = scene.boxes.center if len(scene.boxes) and rng.random() < 0.8 else scene.points
-        centre = places[rng.integers(len(places))] if len(places) else np.zeros(3)
-        centre = centre + rng.normal(0, (1, 1, 0)) / scene.scale
-    whole = transformed(scene.around(centre, np.full(3, 0.75 * REACH / scene.scale)), rng, by, centre)
+        center = places[rng.integers(len(places))] if len(places) else np.zeros(3)
+        center = center + rng.normal(0, (1, 1, 0)) / scene.scale
+    whole = transformed(scene.around(center, np.full(3, 0.75 * REACH / scene.scale)), rng, by, center)
     levels = find_levels(whole.points, band)
     if not levels.counts[-1]:  # bare ground alone
         levels = find_levels(whole.points, Band())
@@ -41,15 +41,17 @@ def window(
         reach = min(reach, np.partition(distances[: levels.counts[1]], seeds)[seeds])
     kept = distances <= max(reach, distances[: levels.counts[-1]].min())
     levels, points = levels.where(kept), points[kept]
-    owners = whole.owners[levels.indices]
+    instance_ids = whole.instance_ids[levels.indices]
 
-    shown = np.bincount(owners[owners >= 0], minlength=len(whole.boxes)) > 0
+    shown = np.bincount(instance_ids[instance_ids >= 0], minlength=len(whole.boxes)) > 0
     shown &= np.hypot(whole.boxes[:, 0], whole.boxes[:, 1]) <= reach
     # The last two entries keep UNKNOWN and BACKGROUND, which index from the end.
-    owners = np.append(np.where(shown, shown.cumsum() - 1, UNKNOWN), (UNKNOWN, BACKGROUND))[owners]
+    instance_ids = np.append(np.where(shown, shown.cumsum() - 1, UNKNOWN), (UNKNOWN, BACKGROUND))[
+        instance_ids
+    ]
     near = voxel_neighbourhoods(torch.from_numpy(points)[None], levels)
     boxes, visible, labels = (part[shown] for part in (whole.boxes, whole.visible_boxes, whole.labels))
-    return Sample(scene.name, points, owners, boxes, visible, labels, near)
+    return Sample(scene.name, points, instance_ids, boxes, visible, labels, near)
 
 
 # Outdoors, things of every size stand together, and the one that is sought sets the scale.
@@ -77,8 +79,8 @@ def outdoor_window(scene: Scene, rng: np.random.Generator, favoured: dict[str, f
     height = subject.size[2] * scale
     clearance = min(rng.uniform(0.06, 0.25), 0.35 * height) * (rng.random() < 0.92)
     band = Band(clearance, height * rng.uniform(1.3, 2.2) + 0.1 if rng.random() < 0.75 else np.inf)
-    centre = subject.center + rng.normal(0, (1, 1, 0)) / scale
-    return window(at_scale(scene, scale, band.ceiling), rng, AS_SCALED, band, centre, OUTDOOR_SEEDS)
+    center = subject.center + rng.normal(0, (1, 1, 0)) / scale
+    return window(at_scale(scene, scale, band.ceiling), rng, AS_SCALED, band, center, OUTDOOR_SEEDS)
 
 
 def at_scale(scene: Scene, scale: float, ceiling: float) -> Scene:

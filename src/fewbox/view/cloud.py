@@ -9,7 +9,7 @@ from scipy.spatial import KDTree
 from fewbox.geometry.boxes import Boxes
 from fewbox.geometry.failed_returns import without_failed_returns
 from fewbox.geometry.frame import Frame
-from fewbox.geometry.sampling import sample, thin
+from fewbox.geometry.sampling import sample, voxel_downsample
 from fewbox.geometry.scan import Scan
 from fewbox.view.style import height_colors
 
@@ -101,7 +101,7 @@ def _even_out(points: np.ndarray, most_points: int) -> np.ndarray:
     """Indices that take points from where they crowd, such as round a scanner's foot."""
     kept, voxel = np.arange(len(points)), _span(points) / np.sqrt(most_points) / 2
     while len(kept) > most_points:
-        kept, voxel = kept[thin(points[kept], voxel)], voxel * 1.3
+        kept, voxel = kept[voxel_downsample(points[kept], voxel)], voxel * 1.3
     return kept
 
 
@@ -113,13 +113,13 @@ def _below_ceiling(points: np.ndarray) -> float:
         return np.inf
     cell = _span(points) / _PLAN_CELLS
     plan = points * [1, 1, 0]
-    roofed = len(thin(plan[points[:, 2] > high[2] - 0.2 * height], cell))
-    return low[2] + 0.72 * height if roofed > 0.3 * len(thin(plan, cell)) else np.inf
+    roofed = len(voxel_downsample(plan[points[:, 2] > high[2] - 0.2 * height], cell))
+    return low[2] + 0.72 * height if roofed > 0.3 * len(voxel_downsample(plan, cell)) else np.inf
 
 
 def _toward_sensor(points: np.ndarray) -> float:
     """Points crowd toward the sensor, and the surfaces that it saw face it."""
     if len(points) < 100:
         return -np.pi / 2
-    offset = points.mean(0) - points[thin(points, _span(points) / _PLAN_CELLS)].mean(0)
+    offset = points.mean(0) - points[voxel_downsample(points, _span(points) / _PLAN_CELLS)].mean(0)
     return float(np.arctan2(offset[1], offset[0]))

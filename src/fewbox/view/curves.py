@@ -4,8 +4,8 @@ from pathlib import Path
 
 import numpy as np
 
+from fewbox.common.thresholds import DEFAULT_MIN_SCORE
 from fewbox.metrics import Scores
-from fewbox.thresholds import DEFAULT_MIN_SCORE
 from fewbox.view.picture import new_figure, save_figure, write
 from fewbox.view.style import BACKGROUND, FAINT_INK, INK, Palette, hex_color
 

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from fewbox.atomic import utf8
+from fewbox.common.atomic import utf8
 from fewbox.geometry.boxes import Boxes
 from fewbox.view.render import aim
 from fewbox.view.saving import MARK, new_drawing

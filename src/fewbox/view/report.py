@@ -9,13 +9,13 @@ from pathlib import Path
 
 import numpy as np
 
-from fewbox.atomic import utf8
+from fewbox.common.atomic import utf8
+from fewbox.common.thresholds import DEFAULT_MIN_SCORE
 from fewbox.errors import FewboxError
 from fewbox.geometry.boxes import Boxes
 from fewbox.geometry.frame import find_frame
 from fewbox.io.folder import ScanFile
 from fewbox.metrics import THRESHOLDS, Scores, overlaps
-from fewbox.thresholds import DEFAULT_MIN_SCORE
 from fewbox.view.curves import save_curves
 from fewbox.view.picture import save_close_up
 from fewbox.view.saving import MARK, check_replaceable, new_drawing

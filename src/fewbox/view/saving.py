@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
-from fewbox.atomic import atomic_write, check_suffix
+from fewbox.common.atomic import atomic_write, check_suffix
 from fewbox.io.reading import reading
 from fewbox.io.records import in_the_way
 

@@ -9,7 +9,7 @@ import webbrowser
 from pathlib import Path
 from typing import Any
 
-from fewbox.atomic import writing
+from fewbox.common.atomic import writing
 from fewbox.geometry.boxes import Boxes
 from fewbox.view.page import PAGE_POINTS, page_of
 from fewbox.view.subject import Subject

@@ -4,7 +4,7 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
-from fewbox.atomic import check_suffix
+from fewbox.common.atomic import check_suffix
 from fewbox.errors import FewboxError
 from fewbox.io.labels.labelcloud import ENCODINGS
 from fewbox.io.scans import READERS

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from fewbox.atomic import write_text
+from fewbox.common.atomic import write_text
 from fewbox.errors import FewboxError
 from fewbox.geometry.boxes import Boxes
 from fewbox.io.labels import (

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from fewbox.arguments import checked
+from fewbox.common.arguments import checked
 from fewbox.geometry.scan import Scan
 from fewbox.io.reading import Refusal, reading
 from fewbox.io.scans import ply

@@ -19,7 +19,7 @@ _GEOGRAPHIC, _GEOCENTRIC = 2, 3
 _WKT_RECORD = ("LASF_Projection", 2112)
 _PROJECT_IT = "project it to metres, for example with PDAL"
 _IN_DEGREES = f"its x and y are degrees of longitude and latitude; {_PROJECT_IT}"
-_FROM_THE_CENTRE = f"its coordinates are geocentric, so no axis is up; {_PROJECT_IT}"
+_FROM_THE_CENTER = f"its coordinates are geocentric, so no axis is up; {_PROJECT_IT}"
 _WKT_1_UNIT = re.compile(r'\bUNIT\[\s*"([^"]*)"\s*,\s*(\d*\.?\d+(?:[eE][-+]?\d+)?)')
 
 # Whether it is that of heights, its name, and its length in metres.
@@ -52,7 +52,7 @@ def _of_wkt(wkt: str) -> Iterator[Unit]:
     # Much of the WKT 1 in LAS files is incomplete, or has the vertical system where PROJ passes over it.
     across, *height = re.split(r"VERT_?CS\[", wkt)
     if re.search(r"GEO[GC]CS\[", across) and "PROJCS[" not in across:
-        raise Refusal(_IN_DEGREES if "GEOGCS[" in across else _FROM_THE_CENTRE)
+        raise Refusal(_IN_DEGREES if "GEOGCS[" in across else _FROM_THE_CENTER)
     for vertical, part in enumerate([across, *height[:1]]):
         # A projected system's unit comes after the angular one of its geographic system.
         for name, metres in _WKT_1_UNIT.findall(part)[-1:]:
@@ -64,7 +64,7 @@ def _of_keys(record: GeoKeyDirectoryVlr) -> Iterator[Unit]:
     """A key for a unit rules over the unit of the system's EPSG code."""
     keys = {key.id: key.value_offset for key in record.geo_keys if not key.tiff_tag_location}
     if keys.get(_MODEL_TYPE) in (_GEOGRAPHIC, _GEOCENTRIC) and _PROJECTED_CRS not in keys:
-        raise Refusal(_IN_DEGREES if keys[_MODEL_TYPE] == _GEOGRAPHIC else _FROM_THE_CENTRE)
+        raise Refusal(_IN_DEGREES if keys[_MODEL_TYPE] == _GEOGRAPHIC else _FROM_THE_CENTER)
     lengths = {int(unit.code): unit for unit in pyproj.get_units_map("EPSG", "linear").values()}
     for vertical, key in ((False, _LINEAR_UNITS), (True, _VERTICAL_UNITS)):
         if unit := lengths.get(keys.get(key, 0)):
@@ -79,7 +79,7 @@ def _of_keys(record: GeoKeyDirectoryVlr) -> Iterator[Unit]:
 
 def _of_system(system: pyproj.CRS) -> Iterator[Unit]:
     if system.is_geographic or system.is_geocentric:
-        raise Refusal(_IN_DEGREES if system.is_geographic else _FROM_THE_CENTRE)
+        raise Refusal(_IN_DEGREES if system.is_geographic else _FROM_THE_CENTER)
     for axis in system.axis_info:
         yield axis.direction in ("up", "down"), axis.unit_name, axis.unit_conversion_factor
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from fewbox.atomic import atomic_write
+from fewbox.common.atomic import atomic_write
 from fewbox.errors import FewboxError
 from fewbox.geometry.scan import Scan
 from fewbox.io.reading import reading

@@ -6,9 +6,9 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from fewbox.nn.comparisons.one_class import as_class, join_guesses
-from fewbox.nn.guesses import Guesses
+from fewbox.nn.comparisons.one_class import as_class, join_predictions
 from fewbox.nn.network import Network, Prediction
+from fewbox.nn.predictions import Predictions
 from fewbox.nn.refining import Seeds
 from fewbox.nn.settings import NetworkSettings
 
@@ -33,13 +33,13 @@ class BranchedNetwork(Network):
         self.register_buffer("novel", torch.arange(settings.ways))
 
     @torch.inference_mode()
-    def guess(self, points: Tensor, extent: str = "whole") -> list[Guesses]:
+    def guess(self, points: Tensor, extent: str = "whole") -> list[Predictions]:
         index, seeds, features = self.find_seeds(points)
         novel = self.novel.tolist()
         searches = [self.read(points, self.predict(index, seeds, self.propose(seeds, features)[0]), extent)]
-        for guesses in searches[0]:
-            guesses.scores[:, novel] = 0
+        for predictions in searches[0]:
+            predictions.scores[:, novel] = 0
         for branch, number in zip(self.branches, novel, strict=True):
             found = branch.read(points, branch.search(index, seeds, features), extent)
-            searches.append([as_class(guesses, number) for guesses in found])
-        return join_guesses(searches)
+            searches.append([as_class(predictions, number) for predictions in found])
+        return join_predictions(searches)

@@ -5,9 +5,9 @@ from torch import Tensor, nn
 from torch.nn.functional import dropout, normalize
 
 from fewbox.nn.comparisons.queries import QueryNetwork
-from fewbox.nn.guesses import Guesses
+from fewbox.nn.predictions import Predictions
 from fewbox.nn.settings import NetworkSettings
-from fewbox.nn.truth import inside_boxes
+from fewbox.nn.targets import inside_boxes
 
 HEAD_GRADIENT, PROPOSAL_GRADIENT = 0.75, 0.0
 CALIBRATED_ABOVE, PROTOTYPE_SHARE = 0.05, 0.5
@@ -51,7 +51,7 @@ class DecoupledNetwork(QueryNetwork):
         return self.to_head(features), features if self.to_scores is None else self.to_scores(features)
 
     @torch.inference_mode()
-    def guess(self, points: Tensor, extent: str = "whole") -> list[Guesses]:
+    def guess(self, points: Tensor, extent: str = "whole") -> list[Predictions]:
         index, seeds, features = self.find_seeds(points)
         found = self.read(points, self.predict(index, seeds, self.propose(seeds, features)[0]), extent)
         scenes = zip(found, seeds.positions.cpu(), features.float().cpu(), strict=True)
@@ -60,15 +60,17 @@ class DecoupledNetwork(QueryNetwork):
 
 
 def calibrate(
-    guesses: Guesses, seeds: Tensor, features: Tensor, prototypes: Tensor, novel: Tensor
-) -> Guesses:
+    predictions: Predictions, seeds: Tensor, features: Tensor, prototypes: Tensor, novel: Tensor
+) -> Predictions:
     """Blend the novel classes' scores with the likeness of each box's contents to their prototypes."""
     # Features that come from a ReLU all point one way, until their mean is taken off.
-    mean, scores = prototypes.mean(0), torch.from_numpy(guesses.scores)
-    contents = box_features(torch.from_numpy(guesses.boxes).float(), seeds, features)
+    mean, scores = prototypes.mean(0), torch.from_numpy(predictions.scores)
+    contents = box_features(torch.from_numpy(predictions.boxes).float(), seeds, features)
     likeness = (normalize(contents - mean, dim=-1) @ normalize(prototypes - mean, dim=-1).T).clamp(0, 1)
     blended = scores.lerp(likeness.to(scores.dtype), PROTOTYPE_SHARE)
-    return guesses._replace(scores=torch.where(novel & (scores > CALIBRATED_ABOVE), blended, scores).numpy())
+    return predictions._replace(
+        scores=torch.where(novel & (scores > CALIBRATED_ABOVE), blended, scores).numpy()
+    )
 
 
 def box_features(boxes: Tensor, seeds: Tensor, features: Tensor) -> Tensor:

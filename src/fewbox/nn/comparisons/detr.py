@@ -18,7 +18,7 @@ from fewbox.nn.comparisons.transformer import (
 from fewbox.nn.layers import Dense
 from fewbox.nn.network import Prediction
 from fewbox.nn.refining import Seeds
-from fewbox.nn.truth import Match, match_proposals
+from fewbox.nn.targets import Match, match_proposals
 from fewbox.nn.voting import Proposals
 
 ENCODER_LAYERS = 2
@@ -53,23 +53,23 @@ class DetrDecoder(nn.Module):
 @torch.no_grad()
 def hungarian_match(prediction: Prediction, seeds: Seeds) -> Match:
     """Each decoder layer's queries to the boxes, at the least total cost."""
-    truth, owners = seeds.truth, seeds.owners
-    assert truth is not None and owners is not None
+    targets, instance_ids = seeds.targets, seeds.instance_ids
+    assert targets is not None and instance_ids is not None
     codes, quality = (part[:, :, 0] for part in prediction.boxes[:2])
-    boxes, targets = decode_boxes(codes)[:, :, None], truth.boxes[:, None]
-    cost = 2 * (boxes[..., :3] - targets[..., :3]).norm(dim=-1) + (boxes[..., 5] - targets[..., 5]).abs()
-    classes = truth.classes.clamp(min=0)[:, None].expand_as(cost)
+    boxes, wanted = decode_boxes(codes)[:, :, None], targets.boxes[:, None]
+    cost = 2 * (boxes[..., :3] - wanted[..., :3]).norm(dim=-1) + (boxes[..., 5] - wanted[..., 5]).abs()
+    classes = targets.classes.clamp(min=0)[:, None].expand_as(cost)
     cost -= prediction.class_logits.softmax(-1).gather(2, classes) + quality.sigmoid()[..., None]
     numbers = torch.arange(cost.shape[-1], device=cost.device)
-    cost += STRAY_COST * (owners.gather(1, prediction.proposals.leaders)[..., None] != numbers)
+    cost += STRAY_COST * (instance_ids.gather(1, prediction.proposals.leaders)[..., None] != numbers)
     # A diverged run must reach the check on its loss.
-    cost = cost.nan_to_num(0, 0, 0).masked_fill(~truth.valid[:, None], torch.inf)
+    cost = cost.nan_to_num(0, 0, 0).masked_fill(~targets.valid[:, None], torch.inf)
     tables = cost.view(-1, QUERIES, len(numbers)).cpu().numpy()  # a step's one trip to the host
     chosen = torch.from_numpy(np.stack([assign(table) for table in tables])).view(len(cost), -1)
     chosen = chosen.to(cost.device, non_blocking=True)
-    nearest = match_proposals(codes[..., :3], truth)
+    nearest = match_proposals(codes[..., :3], targets)
     box = torch.where(chosen >= 0, chosen, nearest.box)
-    return Match(box, nearest.distance, chosen >= 0, truth.classes.gather(1, box))
+    return Match(box, nearest.distance, chosen >= 0, targets.classes.gather(1, box))
 
 
 def assign(cost: np.ndarray) -> np.ndarray:

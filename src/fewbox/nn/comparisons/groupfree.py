@@ -53,10 +53,10 @@ class GroupFreeDecoder(nn.Module):
         for sketch, layer in zip(self.sketches, self.layers, strict=True):
             offsets, sizes = sketch(queries).float().split([3, 2], -1)
             sketches.append(torch.cat([origins + offsets, sizes], -1))
-            centres = sketches[-1][..., :3].detach()
-            queries = layer(queries, self.places(centres) + self.sizes(sizes.detach()), keys, values)
+            centers = sketches[-1][..., :3].detach()
+            queries = layer(queries, self.places(centers) + self.sizes(sizes.detach()), keys, values)
             stages.append(self.norm(queries))
-        if not self.training or seeds.truth is None:
+        if not self.training or seeds.targets is None:
             return as_proposals(seeds, leaders, stages[-1:]), {}
         losses = {"sampling": sampling_loss(scores, seeds), "sketch": _sketch_loss(sketches, leaders, seeds)}
         return as_proposals(seeds, leaders, stages), losses
@@ -65,10 +65,10 @@ class GroupFreeDecoder(nn.Module):
 @torch.no_grad()
 def closest_seeds(seeds: Seeds) -> Tensor:
     """(B, S) bool: each object's `CLOSEST` seeds to its centre."""
-    assert seeds.truth is not None and seeds.owners is not None
-    centres = seeds.truth.boxes[:, :, None, :3]
-    own = seeds.owners[:, None] == torch.arange(centres.shape[1], device=centres.device)[:, None]
-    distances = (seeds.positions[:, None] - centres).norm(dim=-1).masked_fill(~own, torch.inf)
+    assert seeds.targets is not None and seeds.instance_ids is not None
+    centers = seeds.targets.boxes[:, :, None, :3]
+    own = seeds.instance_ids[:, None] == torch.arange(centers.shape[1], device=centers.device)[:, None]
+    distances = (seeds.positions[:, None] - centers).norm(dim=-1).masked_fill(~own, torch.inf)
     return (own & (distances <= distances.topk(CLOSEST, largest=False).values[..., -1:])).any(1)
 
 
@@ -77,11 +77,11 @@ def sampling_loss(scores: Tensor, seeds: Seeds) -> Tensor:
     picked = closest_seeds(seeds).float()
     wrong = binary_cross_entropy_with_logits(scores, picked, reduction="none")
     weights = (scores.sigmoid() - picked).square() * torch.where(picked > 0, FOCAL_SHARE, 1 - FOCAL_SHARE)
-    return (wrong * weights * (seeds.owners != UNKNOWN)).sum() / picked.sum().clamp(min=1)
+    return (wrong * weights * (seeds.instance_ids != UNKNOWN)).sum() / picked.sum().clamp(min=1)
 
 
 def _sketch_loss(sketches: list[Tensor], leaders: Tensor, seeds: Seeds) -> Tensor:
-    assert seeds.truth is not None and seeds.owners is not None
-    owners = seeds.owners.gather(1, leaders)
-    targets = ops.gather(encode_boxes(seeds.truth.boxes)[..., :SKETCH_WIDTH], owners.clamp(min=0))
-    return 2 * weighted_mean((torch.stack(sketches) - targets).abs().sum(-1).mean(0), owners >= 0)
+    assert seeds.targets is not None and seeds.instance_ids is not None
+    instance_ids = seeds.instance_ids.gather(1, leaders)
+    targets = ops.gather(encode_boxes(seeds.targets.boxes)[..., :SKETCH_WIDTH], instance_ids.clamp(min=0))
+    return 2 * weighted_mean((torch.stack(sketches) - targets).abs().sum(-1).mean(0), instance_ids >= 0)

@@ -3,10 +3,10 @@
 import torch
 from torch import Tensor, nn
 
-from fewbox.nn.comparisons.one_class import as_class, join_guesses
-from fewbox.nn.guesses import Guesses
+from fewbox.nn.comparisons.one_class import as_class, join_predictions
 from fewbox.nn.layers import Dense, mlp
 from fewbox.nn.network import Network, Prediction
+from fewbox.nn.predictions import Predictions
 from fewbox.nn.refining import Seeds
 from fewbox.nn.settings import NetworkSettings
 
@@ -39,9 +39,9 @@ class GuidedNetwork(Network):
         return prediction._replace(losses=losses | prediction.losses)
 
     @torch.inference_mode()
-    def guess(self, points: Tensor, extent: str = "whole") -> list[Guesses]:
+    def guess(self, points: Tensor, extent: str = "whole") -> list[Predictions]:
         described, searches = self.find_seeds(points), []
         for number, vector in enumerate(self.vectors):
             found = self.read(points, self.search(*described, vector[None]), extent)
-            searches.append([as_class(guesses, number) for guesses in found])
-        return join_guesses(searches)
+            searches.append([as_class(predictions, number) for predictions in found])
+        return join_predictions(searches)

@@ -7,29 +7,33 @@ import torch
 from torch import Tensor
 
 from fewbox.geometry.scene import BACKGROUND
-from fewbox.nn.guesses import Guesses
+from fewbox.nn.predictions import Predictions
 from fewbox.nn.refining import Seeds
 
 
 def only_class(seeds: Seeds, sought: Tensor) -> Seeds:
     """With each scene's objects turned to background, but for those of its (B,) sought class."""
-    assert seeds.truth is not None and seeds.owners is not None
-    valid = seeds.truth.valid & (seeds.truth.classes == sought[:, None])
+    assert seeds.targets is not None and seeds.instance_ids is not None
+    valid = seeds.targets.valid & (seeds.targets.classes == sought[:, None])
 
-    def erased(owners: Tensor) -> Tensor:
-        return torch.where((owners < 0) | valid.gather(1, owners.long().clamp(min=0)), owners, BACKGROUND)
+    def erased(instance_ids: Tensor) -> Tensor:
+        return torch.where(
+            (instance_ids < 0) | valid.gather(1, instance_ids.long().clamp(min=0)), instance_ids, BACKGROUND
+        )
 
-    truth = seeds.truth._replace(valid=valid, owners=erased(seeds.truth.owners))
-    return seeds._replace(truth=truth, owners=erased(seeds.owners))
+    targets = seeds.targets._replace(valid=valid, instance_ids=erased(seeds.targets.instance_ids))
+    return seeds._replace(targets=targets, instance_ids=erased(seeds.instance_ids))
 
 
-def as_class(guesses: Guesses, number: int) -> Guesses:
+def as_class(predictions: Predictions, number: int) -> Predictions:
     """Whatever was found is of the class that was sought."""
-    scores = np.zeros_like(guesses.scores)
-    scores[:, number] = guesses.objectness
-    return guesses._replace(scores=scores)
+    scores = np.zeros_like(predictions.scores)
+    scores[:, number] = predictions.objectness
+    return predictions._replace(scores=scores)
 
 
-def join_guesses(searches: Sequence[Sequence[Guesses]]) -> list[Guesses]:
+def join_predictions(searches: Sequence[Sequence[Predictions]]) -> list[Predictions]:
     """Several searches of the same scenes, as one."""
-    return [Guesses(*map(np.concatenate, zip(*scene, strict=True))) for scene in zip(*searches, strict=True)]
+    return [
+        Predictions(*map(np.concatenate, zip(*scene, strict=True))) for scene in zip(*searches, strict=True)
+    ]

@@ -8,7 +8,7 @@ from fewbox.nn.comparisons.groupfree import GroupFreeDecoder
 from fewbox.nn.network import Network, Prediction
 from fewbox.nn.refining import Refined, Seeds, weighted_mean
 from fewbox.nn.settings import NetworkSettings
-from fewbox.nn.truth import Match, Truth, match_proposals
+from fewbox.nn.targets import Match, Targets, match_proposals
 from fewbox.nn.voting import Proposals
 
 
@@ -30,9 +30,9 @@ class QueryNetwork(Network):
         return features, features
 
     def predict(self, seed_index: Tensor, seeds: Seeds, proposals: Proposals) -> Prediction:
-        if seeds.truth is None or seeds.owners is None:
+        if seeds.targets is None or seeds.instance_ids is None:
             return super().predict(seed_index, seeds, proposals)
-        by_seed = seeds._replace(truth=seeds.truth._replace(owners=seeds.owners))
+        by_seed = seeds._replace(targets=seeds.targets._replace(instance_ids=seeds.instance_ids))
         prediction = super().predict(seed_index, by_seed, proposals)
         if self.settings.detector == "groupfree":
             return prediction
@@ -45,8 +45,11 @@ class QueryNetwork(Network):
             match=hungarian_match(prediction, seeds), losses=prediction.losses | losses
         )
 
-    def match(self, proposals: Proposals, truth: Truth) -> Match:
+    def match(self, proposals: Proposals, targets: Targets) -> Match:
         """A query answers for the object that it lies on. Here the truth's owners are the seeds'."""
-        nearest, owners = match_proposals(proposals.centres, truth), truth.owners.gather(1, proposals.leaders)
-        box = torch.where(owners >= 0, owners, nearest.box)
-        return Match(box, nearest.distance, owners >= 0, truth.classes.gather(1, box))
+        nearest, instance_ids = (
+            match_proposals(proposals.centers, targets),
+            targets.instance_ids.gather(1, proposals.leaders),
+        )
+        box = torch.where(instance_ids >= 0, instance_ids, nearest.box)
+        return Match(box, nearest.distance, instance_ids >= 0, targets.classes.gather(1, box))

@@ -9,7 +9,7 @@ from fewbox.nn.layers import Dense
 from fewbox.nn.network import NEVER, Network, Prediction
 from fewbox.nn.refining import Seeds, weighted_mean
 from fewbox.nn.settings import NetworkSettings
-from fewbox.nn.truth import Match
+from fewbox.nn.targets import Match
 from fewbox.nn.voting import Proposals
 
 JUDGE_WIDTH = 64

@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor, nn
 
-from fewbox.nn.box_head import BoxGuesses, BoxHead
+from fewbox.nn.box_head import BoxHead, BoxPredictions
 from fewbox.nn.comparisons.cosine import CosineClassifier
 from fewbox.nn.comparisons.queries import QueryNetwork
 from fewbox.nn.layers import Dense
@@ -28,9 +28,9 @@ class SplitHead(BoxHead):
         super().__init__(width)
         self.hidden[-1] = Pair(width)
 
-    def guess(self, hidden: Tensor, centres: Tensor) -> BoxGuesses:
+    def guess(self, hidden: Tensor, centers: Tensor) -> BoxPredictions:
         base, novel = hidden.chunk(2, -1)
-        return super().guess(base, centres)._replace(quality=super().guess(novel, centres).quality)
+        return super().guess(base, centers)._replace(quality=super().guess(novel, centers).quality)
 
 
 class SplitClassifier(CosineClassifier):

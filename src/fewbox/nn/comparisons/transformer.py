@@ -67,7 +67,7 @@ class Layer(nn.Module):
 
 def as_proposals(seeds: Seeds, leaders: Tensor, stages: list[Tensor]) -> Proposals:
     """The queries at the (B, QUERIES) leading seeds, once for each stage's (B, QUERIES, WIDTH) features."""
-    centres, count = ops.gather(seeds.positions, leaders), len(stages)
-    members = ops.ball_query(seeds.positions, centres, MEMBER_RADIUS, MEMBER_COUNT).repeat(1, count, 1)
-    leaders, centres = leaders.repeat(1, count), centres.repeat(1, count, 1)
-    return Proposals(seeds.positions, None, leaders, members, centres, torch.cat(stages, 1))
+    centers, count = ops.gather(seeds.positions, leaders), len(stages)
+    members = ops.ball_query(seeds.positions, centers, MEMBER_RADIUS, MEMBER_COUNT).repeat(1, count, 1)
+    leaders, centers = leaders.repeat(1, count), centers.repeat(1, count, 1)
+    return Proposals(seeds.positions, None, leaders, members, centers, torch.cat(stages, 1))

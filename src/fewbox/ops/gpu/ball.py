@@ -10,20 +10,20 @@ from fewbox.ops.gpu.common import launch, load_point, load_points, own_rows, squ
 _BLOCK = 128
 
 
-def query(points: Tensor, centres: Tensor, limit: float, count: int) -> Tensor:
-    batch, balls, _ = centres.shape
+def query(points: Tensor, centers: Tensor, limit: float, count: int) -> Tensor:
+    batch, balls, _ = centers.shape
     hits = points.new_empty(batch, balls, count, dtype=torch.int64)
     grid = (batch * triton.cdiv(balls, _BLOCK),)
     launch(
-        _query, grid, points, centres, hits, limit, points.shape[1], balls, count, BLOCK=_BLOCK, num_warps=2
+        _query, grid, points, centers, hits, limit, points.shape[1], balls, count, BLOCK=_BLOCK, num_warps=2
     )
     return hits
 
 
 @triton.jit(do_not_specialize=["total", "balls", "count"])
-def _query(points, centres, hits, limit, total, balls, count, BLOCK: tl.constexpr):
+def _query(points, centers, hits, limit, total, balls, count, BLOCK: tl.constexpr):
     scene, rows, present = own_rows(balls, BLOCK)
-    xs, ys, zs = load_points(centres, rows, present)
+    xs, ys, zs = load_points(centers, rows, present)
     slots = hits + rows * count
     filled = tl.where(present, 0, count)
     first = tl.zeros([BLOCK], tl.int32) + total

@@ -10,10 +10,10 @@ from fewbox.ops.shape import MOMENTS, SOFTENING
 _BLOCK = 128
 
 
-def moments(points: Tensor, centres: Tensor, patches: Tensor, radius: float) -> Tensor:
+def moments(points: Tensor, centers: Tensor, patches: Tensor, radius: float) -> Tensor:
     batch, balls, count = patches.shape
     result = points.new_empty(batch, balls, MOMENTS)
-    arguments = points, centres, patches, result, radius, SOFTENING, points.shape[1], balls, count
+    arguments = points, centers, patches, result, radius, SOFTENING, points.shape[1], balls, count
     launch(_moments, (batch * triton.cdiv(balls, _BLOCK),), *arguments, MOMENTS=MOMENTS, BLOCK=_BLOCK)
     return result
 
@@ -28,7 +28,7 @@ def _store_three(places, present, a, b, c):
 @triton.jit(do_not_specialize=["total", "balls", "count"])
 def _moments(
     points,
-    centres,
+    centers,
     patches,
     result,
     radius,
@@ -58,7 +58,7 @@ def _moments(
     x, y, z = x / distinct, y / distinct, z / distinct
     xx, yy, zz = xx / distinct - x * x, yy / distinct - y * y, zz / distinct - z * z
     xy, xz, yz = xy / distinct - x * y, xz / distinct - x * z, yz / distinct - y * z
-    cx, cy, cz = load_points(centres, rows, present)
+    cx, cy, cz = load_points(centers, rows, present)
     places = result + rows * MOMENTS
     _store_three(places, present, x + (x0 - cx) / radius, y + (y0 - cy) / radius, z + (z0 - cz) / radius)
     _store_three(places + 3, present, 4 * xx, 4 * yy, 4 * zz)

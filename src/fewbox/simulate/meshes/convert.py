@@ -9,13 +9,13 @@ from pathlib import Path
 
 import numpy as np
 
+from fewbox.common.progress import Progress, silent
 from fewbox.errors import FewboxError
 from fewbox.geometry.frame import UP_AXES
 from fewbox.geometry.units import METRES_PER_UNIT
 from fewbox.io.reading import Refusal, reading
 from fewbox.io.scans import is_mesh
 from fewbox.io.scans.mesh import load_mesh
-from fewbox.progress import Progress, silent
 from fewbox.simulate.meshes.decimate import decimate
 from fewbox.simulate.meshes.library import Mesh
 from fewbox.simulate.meshes.naming import form_of

@@ -58,15 +58,17 @@ def _quadrics(vertices: np.ndarray, faces: np.ndarray) -> np.ndarray:
     quadrics = np.zeros((len(vertices), 16))
     lengths = np.linalg.norm(sides, axis=2)
     # Weighted by length, not area, so that thin legs and bars outlast the detail on broad faces.
-    for directions, weights, owners in (
+    for directions, weights, instance_ids in (
         (normals, lengths.max(1), faces),
         (rims, lengths[face, side], rim_ends),
     ):
         unit = directions / np.maximum(np.linalg.norm(directions, axis=1, keepdims=True), 1e-30)
-        planes = np.column_stack([unit, -np.einsum("ij,ij->i", unit, vertices[owners[:, 0]])])
+        planes = np.column_stack([unit, -np.einsum("ij,ij->i", unit, vertices[instance_ids[:, 0]])])
         products = np.einsum("i,ij,ik->jki", weights, planes, planes).reshape(16, -1)
         for entry, values in enumerate(products):
-            quadrics[:, entry] += np.bincount(owners.ravel(), values.repeat(owners.shape[1]), len(vertices))
+            quadrics[:, entry] += np.bincount(
+                instance_ids.ravel(), values.repeat(instance_ids.shape[1]), len(vertices)
+            )
     return quadrics.reshape(-1, 4, 4)
 
 

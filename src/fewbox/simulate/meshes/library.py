@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from fewbox.atomic import atomic_write
+from fewbox.common.atomic import atomic_write
 from fewbox.io.reading import reading
 from fewbox.simulate.shape import GLASS, Shape
 

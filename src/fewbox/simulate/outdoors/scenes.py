@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from fewbox.common.thresholds import FEWEST_POINTS
 from fewbox.errors import FewboxError
 from fewbox.geometry.boxes import yaw_rotation
 from fewbox.geometry.scene import BACKGROUND, UNKNOWN, Scene
@@ -21,7 +22,6 @@ from fewbox.simulate.sensors.lidars import LIDARS, Pattern
 from fewbox.simulate.sensors.raycast import instance
 from fewbox.simulate.sensors.returns import scan
 from fewbox.simulate.settings import OUTDOOR_SENSORS, OUTDOOR_SETTINGS, SimulationSettings
-from fewbox.thresholds import FEWEST_POINTS
 
 _ATTEMPTS = 40
 _PLANS = {
@@ -85,7 +85,7 @@ def _survey(name: str, site: Site, pattern: Pattern, most_points: int | None) ->
     is_object = np.array([thing.kind is not None for thing in site.things])
     boxed = is_object & (counts >= FEWEST_POINTS)
     numbers = np.where(boxed, boxed.cumsum() - 1, np.where(is_object, UNKNOWN, BACKGROUND))
-    owners = np.append(numbers, BACKGROUND).take(things)  # a point on no thing indexes from the end
+    instance_ids = np.append(numbers, BACKGROUND).take(things)  # a point on no thing indexes from the end
 
     turn = math.pi / 2 - coverage.heading if pattern.fixed else dice.heading()
     matrix = yaw_rotation(turn).T
@@ -94,4 +94,4 @@ def _survey(name: str, site: Site, pattern: Pattern, most_points: int | None) ->
     placed = [Thing(*site.things[i][:6], *poses[i]) for i in np.flatnonzero(boxed)]
     viewpoint = pattern.origins[0].copy() if pattern.fixed else None
     points = ((points - origin) @ matrix).astype(np.float32)
-    return Scene(name, points, boxes_of(placed), owners, viewpoint=viewpoint)
+    return Scene(name, points, boxes_of(placed), instance_ids, viewpoint=viewpoint)

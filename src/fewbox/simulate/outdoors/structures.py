@@ -119,8 +119,8 @@ def mound(s: Sketch) -> Shape:
 def long_grass(s: Sketch) -> Shape:
     """Blades in clumps, about 3 m across and 1 m high before it is stretched."""
     rng, clumps, blades = s.arrays(), s.randint(8, 24), 260
-    centres = np.column_stack([rng.uniform(-1.4, 1.4, (clumps, 2)), rng.uniform(0.3, 1, clumps)])
-    feet = centres[rng.integers(clumps, size=blades)] + rng.normal(0, 0.14, (blades, 3))
+    centers = np.column_stack([rng.uniform(-1.4, 1.4, (clumps, 2)), rng.uniform(0.3, 1, clumps)])
+    feet = centers[rng.integers(clumps, size=blades)] + rng.normal(0, 0.14, (blades, 3))
     tips = np.column_stack([feet[:, :2] + rng.normal(0, 0.12, (blades, 2)), np.abs(feet[:, 2])])
     feet[:, 2] = 0
     sideways = rng.normal(0, 0.05, (blades, 3)) * (1, 1, 0)

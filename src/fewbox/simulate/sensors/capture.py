@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fewbox.geometry.sampling import thin
+from fewbox.geometry.sampling import voxel_downsample
 from fewbox.simulate.layout import Layout
 from fewbox.simulate.sensors.flaws import Flaws, darkness, depth_camera, measure
 from fewbox.simulate.sensors.poses import Pose, standing_pose, tabletop_pose
@@ -72,7 +72,7 @@ class Scanner:
             )
             frames.append((points + self._rng.normal(0, drift, 3).astype(np.float32), surfaces))
         points, surfaces = _joined(frames)
-        even = thin(points, 0.025 / scale * math.sqrt(30_000 / self._points))
+        even = voxel_downsample(points, 0.025 / scale * math.sqrt(30_000 / self._points))
         return Capture(points[even], surfaces[even], None)
 
     def laser(self) -> Capture:

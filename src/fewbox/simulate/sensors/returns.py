@@ -35,7 +35,7 @@ def scan(
     for number in range(_MOST_RETURNS):
         ranges, surfaces, cosines = cast(scene, origins, directions, ground, clearness, dice.getrandbits(60))
         hit, count = surfaces != NOTHING, len(ranges)
-        leaf, owners = hit & (surfaces % FINISHES == FOLIAGE), surfaces // FINISHES
+        leaf, instance_ids = hit & (surfaces % FINISHES == FOLIAGE), surfaces // FINISHES
         bare = np.flatnonzero(~hit & lands)
         ranges[bare], cosines[bare] = _in_grass(rng, terrain, origins[bare], directions[bare], ranges[bare])
         cosines[leaf] = 0.5  # a clump has leaves at every angle
@@ -44,16 +44,16 @@ def scan(
         kept = (hit | lands) & (rng.random(count) < chance)
         measured = ranges + rng.standard_normal(count) * np.where(leaf, jitter, pattern.noise)
         if not pattern.airborne:
-            _mix_at_edges(rng, measured, owners, dice.uniform(0, 0.25))
+            _mix_at_edges(rng, measured, instance_ids, dice.uniform(0, 0.25))
         if rain:
             drops = rng.choice(count, int(count * dice.log_uniform(0.0005, 0.012)))
             distances = 0.8 + rng.exponential(dice.uniform(1.5, 6), len(drops))
             drops, distances = drops[distances < ranges[drops]], distances[distances < ranges[drops]]
-            measured[drops], owners[drops], kept[drops] = distances, NOTHING, True
+            measured[drops], instance_ids[drops], kept[drops] = distances, NOTHING, True
         places = (origins + directions * measured[:, None]).compress(kept, 0)
         blur = np.hypot(misplaced, misaimed * measured[kept])[:, None] * (1, 1, 0.4)
         points.append(places + blur * rng.standard_normal(places.shape))
-        things.append(owners[kept])
+        things.append(instance_ids[kept])
         if not onward or number == _MOST_RETURNS - 1:
             break
         going = np.flatnonzero(leaf & (rng.random(count) < onward) & (ground > ranges + _DEAD_ZONE))
@@ -108,10 +108,14 @@ def _in_grass(
     return ranges - early * ranges / (ranges + 3 * early + 1e-6), np.minimum(descent + 3 * grass, 1)
 
 
-def _mix_at_edges(rng: np.random.Generator, ranges: np.ndarray, owners: np.ndarray, chance: float) -> None:
+def _mix_at_edges(
+    rng: np.random.Generator, ranges: np.ndarray, instance_ids: np.ndarray, chance: float
+) -> None:
     """A pulse that straddles two surfaces less than a pulse's length apart lands between them."""
     jumps = np.diff(ranges)
-    edges = np.flatnonzero((owners[1:] != owners[:-1]) & (np.abs(jumps) > 0.2) & (np.abs(jumps) < 1.5))
+    edges = np.flatnonzero(
+        (instance_ids[1:] != instance_ids[:-1]) & (np.abs(jumps) > 0.2) & (np.abs(jumps) < 1.5)
+    )
     edges = edges[rng.random(len(edges)) < chance]
     ranges[edges] += jumps[edges] * rng.uniform(0.15, 0.85, len(edges))
-    owners[edges] = NOTHING
+    instance_ids[edges] = NOTHING

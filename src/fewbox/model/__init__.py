@@ -1,0 +1,1 @@
+"""A model: its submodels, their file, and the way from points to scored boxes."""

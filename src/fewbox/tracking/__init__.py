@@ -1,0 +1,1 @@
+"""Detecting and following objects in the frames of one sensor."""
