@@ -13,7 +13,7 @@ from fewbox.class_shape import turned_to
 from fewbox.geometry.boxes import Boxes
 from fewbox.thresholds import FRAME_TIME
 
-LONGEST_GAP, MOST_MISSED = 2.0, 3  # a track ends when unseen for more seconds, and more frames, than these
+LONGEST_GAP, MOST_MISSED = 2.0, 5  # a track ends when unseen for more seconds, and more frames, than these
 # Standard deviations.
 CENTRE_ERROR = 0.08  # of the longest side
 DRIFT = 1.2  # of the velocity after a second, for an object of a metre; it goes as the root of the length
