@@ -103,8 +103,8 @@ def _recalibrated(scores: Tensor, gains: Tensor) -> Tensor:
 def _shape_row(shape: class_shape.ClassShape | None) -> list[float]:
     if shape is None:
         return [0.0] + [1.0] * 13
-    strictness = np.interp(np.median(shape.spread), class_shape.OF_ONE_SIZE, (1, 0))
-    others = strictness, shape.front is not None, shape.front or 0, shape.aligned
+    trust = np.interp(np.median(shape.spread), class_shape.OF_ONE_SIZE, (1, 0))
+    others = trust, shape.front is not None, shape.front or 0, shape.aligned
     return [1.0, *shape.size, *shape.spread, *shape.bias, *map(float, others)]
 
 
@@ -112,13 +112,14 @@ def _apply_shape(
     table: Tensor, boxes: Tensor, seen: Tensor, fronts: Tensor, errors: Tensor
 ) -> tuple[Tensor, Tensor]:
     """`table` has the `_shape_row` of each box's class."""
-    _, size, spread, bias, strictness, has_front, front, aligned = table.split([1, 3, 3, 3, 1, 1, 1, 1], 1)
+    _, size, spread, bias, trust, has_front, front, aligned = table.split([1, 3, 3, 3, 1, 1, 1, 1], 1)
     length, width = size[:, :1], size[:, 1:2]
     oblong = length - width > class_shape.ELONGATED * spread[:, :2].amax(1, keepdim=True)
     end_on = oblong & (boxes[:, 3:4].log() < (length + width) / 2)
     boxes = torch.where(end_on, _turned_to(boxes, boxes[:, 6:] + math.pi / 2), boxes)
     errors = torch.where(end_on, pad(errors[:, [0, 2]], (1, 0), value=class_shape.HIDDEN_ERROR), errors)
-    estimate, variance = boxes[:, 3:6].log() + bias, class_shape.WEIGHED_ERROR * errors.square()
+    estimate = boxes[:, 3:6].log() + bias
+    variance = trust.clamp(min=class_shape.LEAST_TRUST) * class_shape.WEIGHED_ERROR * errors.square()
     surprise = size - estimate
     sizes = (estimate + surprise * variance / (variance + spread.square())).exp()
     oddness = (surprise.square() / (spread.square() + class_shape.EXCUSED_ERROR * errors.square())).sum(1)
@@ -126,7 +127,7 @@ def _apply_shape(
     headings = torch.atan2(fronts[:, 1:], fronts[:, :1] + 1e-30) + front * math.pi / 2
     boxes = torch.where(has_front > 0, _turned_to(boxes, headings), boxes)
     boxes = torch.where(aligned > 0, pad(_turned_to(boxes, 0 * headings)[:, :6], (0, 1)), boxes)
-    return boxes, (-oddness * strictness[:, 0] / class_shape.ODD_SIZE_SPREADS**2 / 2).exp()
+    return boxes, (-oddness * trust[:, 0] / class_shape.ODD_SIZE_SPREADS**2 / 2).exp()
 
 
 def _resized(boxes: Tensor, sizes: Tensor, seen: Tensor) -> Tensor:
