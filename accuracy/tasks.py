@@ -105,5 +105,7 @@ def _simulated(settings: SimulationSettings, seeds: Iterable[int], fewest_points
         )
         faint = ~counted & np.isin(scene.boxes.labels, settings.featured[:1])
         labels = Labels(scene.boxes[counted], ignore=scene.boxes[faint])
-        scans.append((Scan(scene.points.astype(np.float64), name=scene.name), labels))
+        scans.append(
+            (Scan(scene.points.astype(np.float64), name=scene.name, given_up="z", given_units="m"), labels)
+        )
     return scans

@@ -22,9 +22,9 @@ BATCH = FULL.own_scenes + FULL.composed_scenes
 RECIPES = {
     "default": FULL,
     "instant": replace(FULL, steps=0),
-    "instant-no-rivals": replace(FULL, steps=0, twin=-1),
-    "instant-all-rivals": replace(FULL, steps=0, twin=2),
-    "no-twins": replace(FULL, same=2),
+    "instant-no-competitors": replace(FULL, steps=0, synonym_cosine=-1),
+    "instant-all-competitors": replace(FULL, steps=0, synonym_cosine=2),
+    "no-relabelling": replace(FULL, relabel_cosine=2),
     "no-pasting": replace(FULL, most_pasted=0),
     "no-reshaping": replace(FULL, reshape=1.0),
     "no-own-scans": replace(FULL, own_scenes=0, composed_scenes=BATCH),

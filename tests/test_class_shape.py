@@ -23,7 +23,7 @@ def random_boxes(rng, count=8):
 
 def objects(boxes, error=0.1, **fields):
     rows = np.ones((len(boxes), 1))
-    found = Objects(boxes, rows[:, 0], rows, boxes[:, :3], rows * (1, 0), rows * np.full(3, error), rows)
+    found = Objects(boxes, rows[:, 0], boxes[:, :3], rows * (1, 0), rows * np.full(3, error), rows)
     return found._replace(**fields)
 
 
@@ -44,6 +44,7 @@ def test_a_turned_box_is_the_same_solid_and_faces_nearest_to_the_heading(seed):
 @given(SEEDS, st.floats(0.01, 1), st.floats(0.01, 1))
 def test_sizes_move_toward_the_examples_and_bottoms_stay(seed, spread, error):
     before = random_boxes(np.random.default_rng(seed))
+    before[:, 3] = before[:, 3].clip(min=1.5)  # so that none is taken as seen from its end
     after, factors = apply_shape(shape(spread), objects(before, error))
     moved = np.log(after[:, 3:6] / before[:, 3:6]) / np.log(SIZE / before[:, 3:6])
     assert ((moved > 0) & (moved < 1)).all()
@@ -61,6 +62,12 @@ def test_the_surer_of_examples_and_network_decides_the_size():
     assert factors == pytest.approx(1, abs=1e-4)
 
 
+def test_a_long_object_seen_from_its_end_gets_its_hidden_length():
+    rear = np.array([[10, 0, 0.4, 1, 0.3, 0.8, np.pi / 2]])  # a metre wide, with 0.3 of its length seen
+    (box,), _ = apply_shape(shape(), objects(rear, seen=rear[:, :3] - (0.1, 0, 0)))
+    assert ops.box_iou(box[None], np.array([[10.85, 0, 0.4, *SIZE, 0]])) > 0.9
+
+
 def test_odd_sizes_lose_score():
     boxes = np.tile([0, 0, 0, *SIZE, 0], (3, 1))
     boxes[:, 3] *= np.exp(0.1 * ODD_SIZE_SPREADS * np.array([0, 1, 4]))
@@ -69,9 +76,9 @@ def test_odd_sizes_lose_score():
 
 @given(st.floats(-4, 4), st.sampled_from([-1, 1]))
 def test_a_box_grows_away_from_the_end_that_was_seen(yaw, end):
-    boxes, along = np.array([[3, 4, 0.4, 1.2, 1, 0.8, yaw]]), end * yaw_rotation(yaw)[:, 0]
+    boxes, along = np.array([[3, 4, 0.4, 1.6, 1, 0.8, yaw]]), end * yaw_rotation(yaw)[:, 0]
     (grown,), _ = apply_shape(shape(1e-4), objects(boxes, seen=boxes[:, :3] + 0.5 * along))
-    np.testing.assert_allclose(grown[:3] + along * grown[3] / 2, boxes[0, :3] + along * 0.6, atol=1e-4)
+    np.testing.assert_allclose(grown[:3] + along * grown[3] / 2, boxes[0, :3] + along * 0.8, atol=1e-4)
 
 
 @given(SEEDS, st.integers(0, 3))

@@ -56,8 +56,10 @@ def test_strays_leave_the_result_the_same(submodel, yard, whole):
     assert_alike(objects(submodel, np.concatenate([strays, yard])), whole)
 
 
-def test_an_upper_storey_stands_on_its_own_floor(submodel, yard, whole):
-    rise = np.float32([0, 0, 4])
+def test_an_upper_storey_stands_on_its_own_floor(submodel, yard):
+    wall = np.random.default_rng(0).uniform((-2.5, 2, 0), (37.5, 2, 2.4), (20_000, 3))
+    yard, rise = np.vstack([yard, wall], dtype=np.float32), np.float32([0, 0, 4])
+    whole = objects(submodel, yard)
     found = objects(submodel, np.concatenate([yard, yard + rise]))
     assert_alike(found[found.center[:, 2] < 3], whole)
     upper, sure = found[found.center[:, 2] > 3].moved(-rise), whole[whole.scores >= SURE]

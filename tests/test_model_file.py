@@ -148,7 +148,7 @@ def test_a_model_from_a_newer_version_says_so(tmp_path):
 
 def _saved_after(change, path):
     """With a sound checksum, so that the checks behind it are reached."""
-    (submodel,) = load_model(BUNDLED_MODEL)
+    submodel = load_model(BUNDLED_MODEL)[0]
     change(submodel.network.head.out)
     save_model(path, [submodel])
 

@@ -23,7 +23,7 @@ from fewbox.io.labels import Spellings
 from fewbox.io.scans import as_scan_and_mask
 from fewbox.model.file import BUNDLED_MODEL, load_model, save_model
 from fewbox.model.inference import find_classes, find_objects
-from fewbox.model.masks import PointInstanceIds
+from fewbox.model.masks import PointMasks
 from fewbox.model.rejections import without_rejected
 from fewbox.model.submodel import Submodel
 from fewbox.tracking.streams import Stream
@@ -94,7 +94,7 @@ class Detector:
         measured = without_failed_returns(scan)
         frame = find_frame(measured, up, units, like=self.taught_on)
         boxes = self.upright_boxes(measured, frame, chosen, min_score, progress)
-        return Detections.of(boxes, scan, frame, PointInstanceIds(self.submodels, frame, finite))
+        return Detections.of(boxes, scan, frame, PointMasks(self.submodels, frame, finite))
 
     def upright_boxes(
         self, measured: Scan, frame: Frame, chosen: Sequence[str], min_score: float, progress: Progress

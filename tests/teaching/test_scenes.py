@@ -11,8 +11,9 @@ from fewbox.geometry.scene import BACKGROUND, UNKNOWN
 from fewbox.teaching import read_support_set
 from fewbox.teaching.backdrops import Backdrop
 from fewbox.teaching.compose import compose
-from fewbox.teaching.own_scenes import rejected_label, window
+from fewbox.teaching.own_scenes import window
 from fewbox.teaching.plan import group_classes
+from fewbox.teaching.roles import RoleLabel
 from fewbox.teaching.support import Example
 
 
@@ -32,7 +33,7 @@ def test_a_rejected_box_takes_no_point_from_an_example(base, labelled, block_sce
         block_scene(0).boxes.moved(np.array([0.05, 0, 0])), labels=np.array(["block"] * 2, object)
     )
     plain, told = first_window(base, labelled()), first_window(base, labelled("told", negatives=rejected))
-    assert told.boxes.labels.tolist() == ["block", *[rejected_label("block")] * 2]
+    assert told.boxes.labels.tolist() == ["block", *[RoleLabel("block", "rejected")] * 2]
     assert np.array_equal(told.instance_ids == 0, plain.instance_ids == 0) and (told.instance_ids == 2).any()
 
 

@@ -202,7 +202,7 @@ def test_whole_files_add_to_the_examples_of_a_project(block_scene, tmp_path):
 def test_many_examples_cost_no_more_looks_and_all_can_reach_the_fine_tune(base, labelled, monkeypatch):
     for seed in range(5):
         folder = labelled(seed=seed)
-    monkeypatch.setattr("fewbox.teaching.teacher.MOST_LOOKED_AT", 2)
+    monkeypatch.setattr("fewbox.teaching.teacher.MOST_EMBEDDED", 2)
     offered, views = [], set()
     monkeypatch.setattr("fewbox.teaching.teacher.fine_tune", lambda *given: offered.extend(given[3]))
     base.teach(folder, progress=lambda stage, _, total: stage.startswith("Looking") and views.add(total))

@@ -12,7 +12,7 @@ from fewbox.nn.predictions import Objects
 WEIGHED_ERROR, EXCUSED_ERROR = 0.5, 0.2
 ODD_SIZE_SPREADS = 3.0  # a size this many standard deviations from the examples' keeps 60% of its score
 OF_ONE_SIZE = (0.17, 0.27)  # spreads between which a class turns from having a size to coming in any
-LEAST_TRUST = 0.1
+LEAST_TRUST = 0.1  # in the size of a class that comes in any
 ELONGATED = 4.0  # standard deviations by which a class's length exceeds its width
 HIDDEN_ERROR = 2.0  # in the log of a side that cannot be seen
 
@@ -46,8 +46,8 @@ def apply_shape(shape: ClassShape, objects: Objects) -> tuple[np.ndarray, np.nda
     boxes[end_on] = turned_to(boxes[end_on], boxes[end_on, 6] + np.pi / 2)
     errors[end_on, 0], errors[end_on, 1] = HIDDEN_ERROR, errors[end_on, 0]
     estimate = np.log(boxes[:, 3:6]) + shape.bias
-    trust = np.interp(np.median(spread), OF_ONE_SIZE, (1, 0))
-    surprise, variance = shape.size - estimate, max(trust, LEAST_TRUST) * WEIGHED_ERROR * errors**2
+    trust = np.interp(np.median(spread), OF_ONE_SIZE, (1, LEAST_TRUST))
+    surprise, variance = shape.size - estimate, trust * WEIGHED_ERROR * errors**2
     sizes = np.exp(estimate + surprise * variance / (variance + spread**2))
     oddness = trust * (surprise**2 / (spread**2 + EXCUSED_ERROR * errors**2)).sum(1) / ODD_SIZE_SPREADS**2
     boxes = _resized(boxes, sizes, objects.seen)

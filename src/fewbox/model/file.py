@@ -29,6 +29,7 @@ from fewbox.nn.settings import NetworkSettings
 
 FORMAT_VERSION = 2
 BUNDLED_MODEL = Path(__file__).with_name("base.safetensors")
+MOST_NEGATIVES = 1_000_000  # so that a damaged count cannot exhaust memory
 _SINCE_FORMAT_2 = ("masks.", "voting.frontness.", "head.error.")
 
 
@@ -60,6 +61,7 @@ def save_model(path: str | Path, submodels: Sequence[Submodel]) -> None:
             {
                 "settings": asdict(submodel.network.settings),
                 "classes": submodel.classes,
+                "negatives": submodel.negative_count,
                 "shown": submodel.shown,
                 "scale": submodel.scale,
                 "extent": submodel.extent,
@@ -110,13 +112,19 @@ def _checksum(submodels: str, tensors: dict[str, Tensor]) -> str:
 
 
 def _read_submodel(tensors: dict[str, Tensor], number: int, entry: dict[str, Any], version: int) -> Submodel:
-    classes, shown, scale = tuple(entry["classes"]), tuple(entry["shown"]), float(entry["scale"])
+    # Format 1 gave each negative prototype a name with a line break in it.
+    classes = tuple(name for name in entry["classes"] if version > 1 or "\n" not in name)
+    shown, scale = tuple(entry["shown"]), float(entry["scale"])
+    rows = len(entry["classes"]) + int(entry.get("negatives", 0))
     if not (set(shown) <= set(classes) and 0 < scale < math.inf and entry["extent"] in EXTENTS):
         raise ValueError("impossible settings")
-    if entry.get("pretrained") not in (None, INDOORS, OUTDOORS):
+    if (
+        entry.get("pretrained") not in (None, INDOORS, OUTDOORS)
+        or rows > len(entry["classes"]) + MOST_NEGATIVES
+    ):
         raise ValueError("impossible settings")
     with random.fork_rng([]):  # the caller's random numbers are not ours to use up
-        network = build_network(NetworkSettings(**entry["settings"]), len(classes))
+        network = build_network(NetworkSettings(**entry["settings"]), rows)
     blank = network.state_dict()
     keys = {name: f"{entry['borrowed'].get(name, number)}/{name}" for name in blank}
     weights = {name: tensors[key] for name, key in keys.items() if key in tensors}

@@ -23,7 +23,7 @@ Claims = tuple[np.ndarray, np.ndarray, np.ndarray]  # (n,) points, their boxes, 
 
 
 @dataclass(frozen=True, eq=False)
-class PointInstanceIds:
+class PointMasks:
     submodels: Sequence[Submodel]
     frame: Frame
     finite: np.ndarray | None  # which of the points that were given the scan holds; None: all

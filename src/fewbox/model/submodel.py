@@ -31,6 +31,12 @@ class Submodel:
     pretrained: str | None = None  # INDOORS or OUTDOORS for a base, whose classes are the simulator's
     taught_on: tuple[tuple[float, float], ...] = ()  # each scan's unit and point spacing, in metres
 
+    @property
+    def negative_count(self) -> int:
+        """The prototypes of rejected objects. They follow those of `classes`, and have no names."""
+        priors = self.network.state_dict().get("classifier.log_priors", self.classes)
+        return max(0, len(priors) - len(self.classes))
+
     @cached_property
     def folded(self) -> Network:
         return fold_norms(self.network).requires_grad_(False)

@@ -12,6 +12,7 @@ from fewbox.geometry.sampling import voxel_downsample
 from fewbox.geometry.scene import BACKGROUND, Scene
 from fewbox.simulate import SimulationSettings, simulate_scene
 from fewbox.teaching.plan import ClassGroup
+from fewbox.teaching.roles import with_role
 from fewbox.training.windows import at_scale
 
 TABLE_TOP_SCALE = 2.0  # from here on, indoor examples are things that stand on tables
@@ -33,12 +34,8 @@ class Backdrop(NamedTuple):
         return Backdrop(self.scene.around(center, np.full(3, reach)), self.ground[near], self.lidar)
 
 
-def simulated_label(kind: str) -> str:
-    return f"simulated\n{kind}"  # no label that a file gives holds a line break
-
-
 def backdrop(number: int, group: ClassGroup) -> Backdrop:
-    """A scene like those in which the topic's objects are met, as its sensor would see it."""
+    """A scene like those in which the group's objects are met, as its sensor would see it."""
     scene = simulate_scene(FIRST_SEED + number, _settings(number, group))
     if group.lidar is not None:
         scene = at_scale(scene, group.scale, group.band.ceiling)
@@ -46,12 +43,11 @@ def backdrop(number: int, group: ClassGroup) -> Backdrop:
     assert scene.instance_ids is not None
     kept = voxel_downsample(scene.points, 0.6 * VOXEL / scene.scale)
     points, instance_ids = scene.points[kept] * np.float32(scene.scale), scene.instance_ids[kept]
-    labels = np.array([simulated_label(kind) for kind in scene.boxes.labels], object)
     viewpoint = None if scene.viewpoint is None else scene.viewpoint * scene.scale
     scene = Scene(
         scene.name,
         points,
-        replace(scene.boxes.scaled(scene.scale), labels=labels),
+        with_role(scene.boxes.scaled(scene.scale), "simulated"),
         instance_ids,
         1,
         viewpoint,

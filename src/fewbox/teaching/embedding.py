@@ -20,7 +20,7 @@ from fewbox.training.batches import Sample, collate
 from fewbox.training.losses import smooth_iou
 from fewbox.training.windows import window
 
-VIEWS = 48  # in all; an object gets from one to MOST_GLANCES
+VIEWS = 48  # in all; an object gets from one to MOST_VIEWS
 MOST_VIEWS = 8
 VIEW = Augmentation(zoom=1.08, scaled_zoom=1.15, stretch=1.04, tilt=0.01, lost_floor=0)
 VIEW_SEEDS = 1200

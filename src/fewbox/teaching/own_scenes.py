@@ -12,6 +12,7 @@ from fewbox.geometry.levels import VOXEL
 from fewbox.geometry.sampling import sample, voxel_downsample
 from fewbox.geometry.scene import BACKGROUND, UNKNOWN, Scene
 from fewbox.teaching.plan import ClassGroup
+from fewbox.teaching.roles import with_role
 from fewbox.teaching.support import LabelledScan
 
 WINDOW_REACH = np.array([6.0, 6.0, 4.0])  # at the model's scale
@@ -20,26 +21,17 @@ PLAIN_WINDOWS = 3  # from each complete scan, wherever they fall
 LazyScene = Callable[[], Scene]
 
 
-def rejected_label(name: str) -> str:
-    return f"not\n{name}"  # no label that a file gives holds a line break
-
-
 def window(scan: LabelledScan, center: np.ndarray, group: ClassGroup) -> Scene:
-    """The scan's surroundings of `center`, with the topic's examples and rejected boxes labelled."""
+    """The scan's surroundings of `center`, with the group's examples and rejected boxes labelled."""
     part = replace(scan.scene, instance_ids=None).around(center, WINDOW_REACH / group.scale)
     points = part.points[voxel_downsample(part.points, VOXEL / 2 / group.scale)]
     own = part.boxes[np.isin(part.boxes.labels, group.classes)]
-    negatives = scan.negatives
-    negatives = negatives[(np.abs(negatives.center - center) <= WINDOW_REACH / group.scale).all(1)]
-    names = np.array([rejected_label(name) for name in negatives.labels], object)
-    boxes = Boxes.join([own, replace(negatives, labels=names)])
+    negatives = scan.negatives[(np.abs(scan.negatives.center - center) <= WINDOW_REACH / group.scale).all(1)]
+    boxes = Boxes.join([own, with_role(negatives, "rejected")])
 
     # A rejected box never takes points from an example.
-    instance_ids, in_rejected = (
-        instance_ids_from_boxes(points, own),
-        instance_ids_from_boxes(points, negatives),
-    )
-    instance_ids = np.where((instance_ids < 0) & (in_rejected >= 0), in_rejected + len(own), instance_ids)
+    in_example, in_rejected = (instance_ids_from_boxes(points, part) for part in (own, negatives))
+    instance_ids = np.where((in_example < 0) & (in_rejected >= 0), in_rejected + len(own), in_example)
     unsure = instance_ids_from_boxes(points, scan.scene.boxes) >= 0 if scan.complete else True
     instance_ids[(instance_ids == BACKGROUND) & unsure] = UNKNOWN
     return Scene(part.name, points, boxes, instance_ids, group.scale)

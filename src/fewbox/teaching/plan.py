@@ -66,8 +66,8 @@ def group_classes(submodels: Sequence[Submodel], support: SupportSet) -> list[Cl
             number for number, side in scaled.items() if SIDES_IN_REACH[0] <= side <= SIDES_IN_REACH[1]
         ]
         # A rejected box is one that some submodel found, whatever its size.
-        if instance_ids := in_reach or ([] if name in taught else list(scaled)):
-            parents[name] = min(instance_ids, key=lambda number: abs(np.log(scaled[number] / WORKING_SIDE)))
+        if choices := in_reach or ([] if name in taught else list(scaled)):
+            parents[name] = min(choices, key=lambda number: abs(np.log(scaled[number] / WORKING_SIDE)))
     groups: dict[tuple[int, float], list[str]] = {}
     for name, parent in parents.items():
         groups.setdefault((parent, submodels[parent].scale), []).append(name)

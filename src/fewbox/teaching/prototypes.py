@@ -3,6 +3,7 @@
 import copy
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 import torch
@@ -16,12 +17,12 @@ from fewbox.nn.network import Network
 from fewbox.teaching.plan import ClassGroup
 
 MOST_REMEMBERED = 5.0  # the number of examples that an earlier prototype counts for
-# Against "none of these". The base's middling kind has 0, and its commonest nearly 3.
-NEW_LOG_PRIOR = 3.0
-NEARLY_ALL = 10  # a percentile
-COMPETITOR_SAFETY = 1.0  # logits by which the examples must prefer their class to a rival
-LONE_COSINE = 0.8  # what to expect between one example and another of its class
-SAME_THING = 0.9  # a rival with this cosine to an example would halve that example's own score
+NEW_LOG_PRIOR = 3.0  # against "none of these"; the base's median kind has 0, and its commonest nearly 3
+NEARLY_ALL = 10  # the percentile of the examples that may be ignored as outliers
+COMPETITOR_MARGIN = 1.0  # logits by which the examples must prefer their class to a competitor
+RELATED_COSINE = 0.5
+ONE_SHOT_COSINE = 0.8  # what to expect between a single example and another object of its class
+SAME_OBJECT_COSINE = 0.9  # a competitor this close to an example would halve that example's score
 
 
 def can_take_prototypes(submodel: Submodel) -> bool:
@@ -46,62 +47,56 @@ def with_new_head(submodel: Submodel, group: ClassGroup, seed: int) -> Submodel:
     return Submodel(network, group.classes, group.classes, group.scale, band=group.band)
 
 
-def imprint(parent: Submodel, group: ClassGroup, embeddings: Tensor, twin: float) -> Submodel:
-    """`embeddings` (n, width) are the topic's examples.
+def imprint(parent: Submodel, group: ClassGroup, embeddings: Tensor, synonym_cosine: float) -> Submodel:
+    """Weight imprinting: a class's prototype is the mean of its examples' (n, width) `embeddings`.
 
-    The parent's other classes stay as unreported rivals, so that a known kind is not taken for a new one.
-    A twin of a new class goes. Indoors all go with it, since its many near kin, such as the jars and bowls
-    of a cup, would take the class's objects.
+    The parent's other prototypes stay as unreported competitors, so that a car is not taken for a tent.
     """
-    bank = parent.network.classifier.bank
-    old, old_counts = normalize(bank.prototypes.cpu(), dim=-1), bank.updates.cpu()
-    members = torch.tensor([[one.label == name for one in group.examples] for name in group.classes]).float()
-    sums, counts = members @ embeddings, members.sum(1)
+    classifier, examples = parent.network.classifier, group.by_class(embeddings)
+    old = normalize(classifier.bank.prototypes.cpu(), dim=-1)
+    old_counts, old_priors = classifier.bank.updates.cpu(), classifier.log_priors.cpu()
+    sums = torch.stack([own.sum(0) for own in examples.values()])
+    counts = torch.tensor([float(len(own)) for own in examples.values()])
+    priors = torch.full_like(counts, NEW_LOG_PRIOR)
     for name in group.known:
         row, old_row = group.classes.index(name), parent.classes.index(name)
         remembered = old_counts[old_row].clamp(1, MOST_REMEMBERED)
         sums[row] += remembered * old[old_row]
         counts[row] += remembered
+        priors[row] = old_priors[old_row]
     new = normalize(sums, dim=-1)
 
-    old_priors = parent.network.classifier.log_priors.cpu()
-    competitors = [row for row, name in enumerate(parent.classes) if name not in group.classes]
-    twins = (old @ new.T).max(1).values >= twin
+    cosines = (old @ new.T).max(1).values
     if group.known:
-        competitors = [row for row in competitors if not (embeddings @ old[row] >= SAME_THING).any()]
+        kept = ~(embeddings @ old.T >= SAME_OBJECT_COSINE).any(0)
     else:
-        competitors = [row for row in competitors if not (twins[row] if group.lidar else twins.any())]
-    names = [*group.classes, *(parent.classes[row] for row in competitors)]
-    priors = [
-        old_priors[parent.classes.index(name)] if name in group.known else NEW_LOG_PRIOR
-        for name in group.classes
-    ]
-    competitor_priors = old_priors[competitors]
-    for prior, own in zip(priors, group.by_class(embeddings).values(), strict=True):
-        if len(own) and not group.known:
-            competitor_priors = competitor_priors.minimum(
-                prior + examples_lead(parent, own, old[competitors]) - COMPETITOR_SAFETY
+        # Indoors, a kind has many close relatives, such as the jars and bowls of a cup. If a new class is
+        # such a kind by another name, they would take its objects.
+        has_relatives = group.lidar is None and cosines.max() >= synonym_cosine
+        kept = cosines < (RELATED_COSINE if has_relatives else synonym_cosine)
+        for own in examples.values():
+            old_priors = old_priors.minimum(
+                NEW_LOG_PRIOR + examples_lead(parent, own, old) - COMPETITOR_MARGIN
             )
+    kept[[row for row, name in enumerate(parent.classes) if name in group.classes]] = False
+    names = (*group.classes, *compress(parent.classes, kept))
     network = copy.deepcopy(parent.network)
     network.classifier.set_classes(
-        torch.cat([new, old[competitors]]),
-        torch.cat([counts, old_counts[competitors]]),
-        torch.cat([torch.tensor(priors), competitor_priors]),
+        torch.cat([new, old[kept]]),
+        torch.cat([counts, old_counts[kept]]),
+        torch.cat([priors, old_priors[kept]]),
     )
-    return Submodel(network, tuple(names), group.classes, group.scale, band=group.band)
+    return Submodel(network, names, group.classes, group.scale, band=group.band)
 
 
-def with_competitors(submodel: Submodel, competitors: Sequence[tuple[Tensor, float]]) -> Submodel:
-    """With more prototypes and their log priors, which are never reported. It takes over the network."""
-    embeddings, log_priors = [one for one, _ in competitors], [one for _, one in competitors]
-    classifier, count = submodel.network.classifier, len(submodel.classes)
+def add_negative_prototypes(network: Network, negatives: Sequence[tuple[Tensor, float]]) -> None:
+    """Append these embeddings, with their log priors, as competitors that have no class name."""
+    classifier = network.classifier
     classifier.set_classes(
-        torch.vstack([classifier.bank.prototypes.cpu(), *embeddings]),
-        torch.cat([classifier.bank.updates.cpu(), torch.ones(len(embeddings))]),
-        torch.cat([classifier.log_priors.cpu(), torch.tensor(log_priors)]),
+        torch.vstack([classifier.bank.prototypes.cpu(), *(embedding for embedding, _ in negatives)]),
+        torch.cat([classifier.bank.updates.cpu(), torch.ones(len(negatives))]),
+        torch.cat([classifier.log_priors.cpu(), torch.tensor([log_prior for _, log_prior in negatives])]),
     )
-    names = (f"rejected\n{count + number}" for number in range(len(embeddings)))
-    return replace(submodel, classes=(*submodel.classes, *names))
 
 
 def examples_lead(submodel: Submodel, examples: Tensor, others: Tensor) -> Tensor:
@@ -114,5 +109,5 @@ def examples_lead(submodel: Submodel, examples: Tensor, others: Tensor) -> Tenso
 def left_out_cosines(embeddings: Tensor) -> Tensor:
     """Of each of a class's (n, width) examples to the prototype of the others."""
     if len(embeddings) == 1:
-        return torch.tensor([LONE_COSINE])
+        return torch.tensor([ONE_SHOT_COSINE])
     return (normalize(embeddings.sum(0) - embeddings, dim=-1) * embeddings).sum(1)

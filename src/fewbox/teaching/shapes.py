@@ -25,7 +25,7 @@ def labelled_extent(group: ClassGroup, features: ExampleFeatures) -> str:
 
 
 def class_shapes(group: ClassGroup, features: ExampleFeatures, extent: str) -> dict[str, ClassShape]:
-    """`features` are those of the topic's examples."""
+    """`features` are those of the group's examples."""
     shapes = {}
     for name in group.classes:
         own = [at for at, example in enumerate(group.examples) if example.label == name]

@@ -44,14 +44,14 @@ class Example:
     point_count: int  # before thinning
     size: np.ndarray  # (3,)
     elevation: float  # of its bottom, above the floor
-    scan: int | None  # among the course's scans; None for an object with no surroundings
+    scan: int | None  # among the support set's scans; None for an object with no surroundings
     center: np.ndarray  # (3,) in that scan
     yaw: float
 
 
 @dataclass(frozen=True, eq=False)
 class LabelledScan:
-    scene: Scene  # its owners go by the boxes alone
+    scene: Scene  # its instance ids go by the boxes alone
     negatives: Boxes
     complete: bool
     lidar: SimulationSettings | None  # the simulator's that is most like its sensor; None indoors

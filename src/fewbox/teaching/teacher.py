@@ -21,7 +21,7 @@ from fewbox.teaching.finetune import fine_tune
 from fewbox.teaching.negatives import boxes_in, find_negatives, remembered
 from fewbox.teaching.own_scenes import own_scenes, window
 from fewbox.teaching.plan import ClassGroup, group_classes
-from fewbox.teaching.prototypes import can_take_prototypes, imprint, with_competitors, with_new_head
+from fewbox.teaching.prototypes import add_negative_prototypes, can_take_prototypes, imprint, with_new_head
 from fewbox.teaching.recipe import Recipe
 from fewbox.teaching.report import report_evidence, report_examples, report_misfits
 from fewbox.teaching.shapes import class_shapes, labelled_extent
@@ -29,7 +29,7 @@ from fewbox.teaching.support import Example, SupportSet
 from fewbox.training.loop import Run
 
 MOST_BACKDROPS_TRIED = 40
-MOST_LOOKED_AT = 32  # examples of a class: more would hardly move their mean
+MOST_EMBEDDED = 32  # examples of a class: more would hardly move their mean
 
 
 def teach(
@@ -53,13 +53,13 @@ def teach(
 def _new_submodel(
     parent: Submodel, group: ClassGroup, support: SupportSet, recipe: Recipe, seed: int, progress: Progress
 ) -> Submodel:
-    rng, few = np.random.default_rng(seed), group.with_at_most(MOST_LOOKED_AT)
+    rng, few = np.random.default_rng(seed), group.with_at_most(MOST_EMBEDDED)
     subjects = [_subject(example, support, group, rng) for example in few.examples]
     if can_take_prototypes(parent):
         features = embed_examples(parent.folded, subjects, group.band, rng, progress)
         report_misfits(few, features.embeddings)
         extent = parent.extent if group.known else labelled_extent(group, features)
-        submodel = replace(imprint(parent, few, features.embeddings, recipe.twin), extent=extent)
+        submodel = replace(imprint(parent, few, features.embeddings, recipe.synonym_cosine), extent=extent)
         submodel, examples = _with_shapes(submodel, parent, few, features), few.by_class(features.embeddings)
     elif recipe.steps:
         submodel, examples = with_new_head(parent, group, seed), {}
@@ -71,10 +71,10 @@ def _new_submodel(
         find_candidates(submodel, support.scans, progress) if parent.network.settings.by_voxels else []
     )
     negatives = find_negatives(submodel, candidates, examples)
+    unlike = [(one.embedding, one.log_prior) for one in negatives if one.log_prior is not None]
+    add_negative_prototypes(submodel.network, unlike)
     submodel = replace(
-        with_competitors(
-            submodel, [(one.embedding, one.log_prior) for one in negatives if one.log_prior is not None]
-        ),
+        submodel,
         appearances=class_appearances(submodel, few, support, negatives),
         rejections=remembered(parent.rejections, support.scans, group.classes, negatives),
     )

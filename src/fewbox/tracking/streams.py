@@ -24,7 +24,7 @@ from fewbox.geometry.settling import MOST_TRIED, StreamFrame
 from fewbox.geometry.up import direction_of, up_option
 from fewbox.io.folder import ScanFile
 from fewbox.io.scans import as_scan_and_mask
-from fewbox.model.masks import PointInstanceIds
+from fewbox.model.masks import PointMasks
 
 if TYPE_CHECKING:
     from fewbox.detector import Detector
@@ -71,7 +71,7 @@ class Stream:
                     self._level = None
                 boxes = self._followed(boxes, read, scan.time)
         read = read or _UNKNOWN
-        found = Detections.of(boxes, scan, read, PointInstanceIds(self._detector.submodels, read, finite))
+        found = Detections.of(boxes, scan, read, PointMasks(self._detector.submodels, read, finite))
         return (
             found if boxes.velocities is None else replace(found, velocities=_along(boxes.velocities, read))
         )

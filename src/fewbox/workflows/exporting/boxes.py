@@ -103,7 +103,7 @@ def _recalibrated(scores: Tensor, gains: Tensor) -> Tensor:
 def _shape_row(shape: class_shape.ClassShape | None) -> list[float]:
     if shape is None:
         return [0.0] + [1.0] * 13
-    trust = np.interp(np.median(shape.spread), class_shape.OF_ONE_SIZE, (1, 0))
+    trust = np.interp(np.median(shape.spread), class_shape.OF_ONE_SIZE, (1, class_shape.LEAST_TRUST))
     others = trust, shape.front is not None, shape.front or 0, shape.aligned
     return [1.0, *shape.size, *shape.spread, *shape.bias, *map(float, others)]
 
@@ -119,7 +119,7 @@ def _apply_shape(
     boxes = torch.where(end_on, _turned_to(boxes, boxes[:, 6:] + math.pi / 2), boxes)
     errors = torch.where(end_on, pad(errors[:, [0, 2]], (1, 0), value=class_shape.HIDDEN_ERROR), errors)
     estimate = boxes[:, 3:6].log() + bias
-    variance = trust.clamp(min=class_shape.LEAST_TRUST) * class_shape.WEIGHED_ERROR * errors.square()
+    variance = trust * class_shape.WEIGHED_ERROR * errors.square()
     surprise = size - estimate
     sizes = (estimate + surprise * variance / (variance + spread.square())).exp()
     oddness = (surprise.square() / (spread.square() + class_shape.EXCUSED_ERROR * errors.square())).sum(1)
