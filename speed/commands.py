@@ -21,7 +21,7 @@ Case = tuple[str, str, tuple[object, ...]]  # the command as shown, its input, a
 
 
 def write_floor_and_labels(path: Path, rooms: int) -> None:
-    from fewbox.ops.counting import count_inside
+    from fewbox.ops.containment import count_inside
 
     boxes = write_floor(path, rooms, 1, 0)[1]
     filled = count_inside(read_scan(path).points, boxes.rows, FEWEST_POINTS) == FEWEST_POINTS

@@ -11,9 +11,9 @@ from fewbox import FewboxError, read_scan
 from fewbox.geometry.frame import METRES_PER_UNIT, find_frame
 from fewbox.geometry.scan import Scan
 from fewbox.simulate import SimulationSettings, simulate_scene
-from fewbox.simulate.saving import STYLES, random_saving
+from fewbox.simulate.file_frames import STYLES, random_file_frame
 from fewbox.simulate.settings import OUTDOOR_SENSORS
-from fewbox.training.judge_sites import sloping
+from fewbox.training.frame_scans import sloping
 from speed.timing import fastest, heading, row
 
 SORTS = [("room", "depth"), ("room", "fused"), ("room", "laser"), ("tabletop", "mix"), ("hall", "mix")]
@@ -30,7 +30,7 @@ def outcome(points: np.ndarray, style: str, rng: np.random.Generator) -> str:
     """Of upright points in metres, with any sensor at the origin, saved in that style."""
     if style == "sloping":
         points, style = sloping(points, rng.uniform(0.1, 0.35), rng.uniform(0, 2 * np.pi)), "z-up, m"
-    saving = random_saving(rng, style, points)
+    saving = random_file_frame(rng, style, points)
     try:
         frame = find_frame(Scan(saving.points_to_scan(points)))
     except FewboxError:

@@ -12,8 +12,8 @@ from fewbox.common.arguments import checked
 from fewbox.errors import FewboxError
 from fewbox.geometry.boxes import Boxes
 from fewbox.geometry.frame import Frame
+from fewbox.geometry.frame.up import up_option
 from fewbox.geometry.scan import Scan
-from fewbox.geometry.up import up_option
 from fewbox.io.guard import check_new_labels
 from fewbox.io.labels import Labels
 from fewbox.io.labels.formats import format_of_file

@@ -16,9 +16,9 @@ from fewbox.errors import FewboxError
 from fewbox.geometry.boxes import Boxes
 from fewbox.geometry.failed_returns import without_failed_returns
 from fewbox.geometry.frame import Frame, find_frame
+from fewbox.geometry.frame.up import up_option
 from fewbox.geometry.scan import Scan
 from fewbox.geometry.tiles import best_of_overlapping
-from fewbox.geometry.up import up_option
 from fewbox.io.labels import Spellings
 from fewbox.io.scans import as_scan_and_mask
 from fewbox.model.file import BUNDLED_MODEL, load_model, save_model

@@ -9,18 +9,17 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from fewbox import Detector, FewboxError, read_scan
-from fewbox.geometry import judge
 from fewbox.geometry.boxes import Boxes, yaw_rotation
-from fewbox.geometry.frame import METRES_PER_UNIT, UP_AXES, Frame, find_frame
-from fewbox.geometry.inliers import find_inliers
+from fewbox.geometry.frame import METRES_PER_UNIT, UP_AXES, Frame, find_frame, network
+from fewbox.geometry.frame.inliers import find_inliers
+from fewbox.geometry.frame.patches import find_patches
 from fewbox.geometry.scan import Scan
-from fewbox.geometry.survey import survey
 from fewbox.simulate import SimulationSettings, simulate_scene
+from fewbox.simulate.file_frames import STYLES, random_file_frame
 from fewbox.simulate.floors import building
-from fewbox.simulate.saving import STYLES, random_saving
 from fewbox.simulate.settings import OUTDOOR_SENSORS
-from fewbox.training.judge import Judge, examples, fit
-from fewbox.training.judge_sites import aerial_site, block_site, sloping, sweep_site
+from fewbox.training.frame_network import examples, fit
+from fewbox.training.frame_scans import aerial_site, block_site, sloping, sweep_site
 from speed.frames import SORTS, outcome, real, simulated, unit_outcome
 
 UTM = (500_000, 5_400_000, 300)
@@ -62,7 +61,7 @@ def empty_cube():
 
 @given(st.sampled_from(STYLES), st.integers(0, 999))
 def test_boxes_go_with_their_points_there_and_back(style, seed):
-    frame = random_saving(np.random.default_rng(seed), style, OBLONG.center)
+    frame = random_file_frame(np.random.default_rng(seed), style, OBLONG.center)
     frame = replace(frame, rotation=np.eye(3)) if style.startswith("z-up") else frame
     in_scan = frame.boxes_to_scan(OBLONG)
     assert (in_scan.rotation is None) == style.startswith("z-up")
@@ -188,7 +187,7 @@ def test_walls_tell_a_leaning_street_from_a_sloping_one():
 def test_the_order_of_the_points_has_no_effect(seed, style, count):
     rng = np.random.default_rng(seed)
     points = (room().points if seed % 2 else outdoors())[:count]
-    saving = random_saving(rng, style, points)
+    saving = random_file_frame(rng, style, points)
     points = saving.points_to_scan(points)
     points = np.concatenate([points, points[:500], np.zeros((50, 3))])
     first, second = (find_frame(Scan(p), saving.up, saving.units) for p in (points, rng.permutation(points)))
@@ -223,7 +222,7 @@ def test_heights_that_stand_for_no_data_do_not_spoil_the_frame():
 
 @given(st.integers(0, 999))
 def test_the_origin_is_the_same_place_in_any_coordinates(seed):
-    saving = random_saving(np.random.default_rng(seed), "leaning", room().points)
+    saving = random_file_frame(np.random.default_rng(seed), "leaning", room().points)
     frame = find_frame(Scan(saving.points_to_scan(room().points)), "z", saving.units)
     np.testing.assert_allclose(
         saving.points_to_model(frame.origin[None])[0], room().points.mean(0), atol=1e-4
@@ -372,21 +371,24 @@ def test_strays_and_failed_pixels_change_nothing(distance):
 
 
 @given(st.integers(0, 999))
-def test_the_survey_is_much_the_same_in_any_coordinates(seed):
-    saving = random_saving(np.random.default_rng(seed), "leaning", room().points)
-    plain, other = (survey(find_inliers(p)) for p in (room().points, saving.points_to_scan(room().points)))
+def test_the_patches_are_much_the_same_in_any_coordinates(seed):
+    saving = random_file_frame(np.random.default_rng(seed), "leaning", room().points)
+    plain, other = (
+        find_patches(find_inliers(p)) for p in (room().points, saving.points_to_scan(room().points))
+    )
     assert other.width * saving.metres_per_unit == pytest.approx(plain.width, rel=0.05)
     assert other.spacing * saving.metres_per_unit == pytest.approx(plain.spacing, rel=0.3)
 
 
-def test_the_judge_computes_what_its_twin_learned(monkeypatch):
+def test_the_frame_network_learns_on_tensors_and_gives_the_same_on_arrays(monkeypatch):
     made = examples(9, 3)
-    model: Judge = fit(made, epochs=40)
-    monkeypatch.setattr(judge, "_weights", model.arrays)
-    verdicts = [np.column_stack(judge.judge(*example[:2])) for example in made]
-    features = torch.from_numpy(judge.describe(*made[0][:2])).transpose(1, 2)
-    np.testing.assert_allclose(verdicts[0], model(features).detach(), atol=1e-3)
-    assert np.mean([verdict[:, 0].argmax() == 0 for verdict in verdicts]) > 0.7
+    weights = fit(made, epochs=40)
+    monkeypatch.setattr(network, "_weights", lambda: weights)
+    outputs = [np.column_stack(network.predict(*example[:2])) for example in made]
+    tensors = {name: torch.from_numpy(value) for name, value in weights.items()}
+    features = torch.from_numpy(network.patch_features(*made[0][:2]))
+    np.testing.assert_allclose(outputs[0], network.forward(tensors, features), atol=1e-3)
+    assert np.mean([output[:, 0].argmax() == 0 for output in outputs]) > 0.7
 
 
 def test_a_scan_that_states_an_unknown_unit_is_refused():

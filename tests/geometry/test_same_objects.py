@@ -10,8 +10,8 @@ from fewbox.geometry.frame import Frame, find_frame
 from fewbox.io.labels import read_labels
 from fewbox.metrics import overlaps, score
 from fewbox.simulate import SimulationSettings, simulate_scene
+from fewbox.simulate.file_frames import STYLES, random_file_frame
 from fewbox.simulate.floors import building
-from fewbox.simulate.saving import STYLES, random_saving
 from speed.frames import simulated
 
 TEACHING_STEPS = 20
@@ -38,7 +38,7 @@ def matched(first, second, iou=0.5):
 def agreement(detector, scans, style):
     rng, hits = np.random.default_rng(0), []
     for points in scans:
-        saving = random_saving(rng, style, points)
+        saving = random_file_frame(rng, style, points)
         found = detector.detect(saving.points_to_scan(points), FAINT)
         hits += matched(detector.detect(points, FAINT), upright(found, saving))
     assert len(hits) >= 8

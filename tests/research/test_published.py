@@ -14,7 +14,7 @@ from fewbox.nn.network import Prediction
 from fewbox.nn.published import BinHead, BinPredictions, decode_heading, encode_heading, suppress
 from fewbox.nn.targets import Targets, match_proposals
 from fewbox.nn.voting import Proposals
-from fewbox.ops.counting import count_inside
+from fewbox.ops.containment import count_inside
 from fewbox.training.published_losses import published_losses
 from fewbox.training.published_views import published_view
 

@@ -6,7 +6,7 @@ import pytest
 from scipy.spatial.transform import Rotation
 
 from fewbox import Boxes, FewboxError, Scan
-from fewbox.geometry import settling
+from fewbox.geometry.frame import stream as frame_stream
 from fewbox.io.labels import read_labels
 from fewbox.io.scans import write_ply
 from fewbox.tracking.tracker import Tracker
@@ -92,7 +92,7 @@ def test_each_frame_may_bring_its_own_up(clusters, moving):
 @pytest.mark.parametrize("kind", [list, iter])
 @pytest.mark.parametrize("odd", ["empty", "refused", "sideways"])
 def test_one_odd_frame_changes_nothing(clusters, moving, monkeypatch, place, kind, odd):
-    real, readings = settling.find_frame, []
+    real, readings = frame_stream.find_frame, []
 
     def find_frame(scan, up, units, like):
         readings.append(scan.name)
@@ -100,7 +100,7 @@ def test_one_odd_frame_changes_nothing(clusters, moving, monkeypatch, place, kin
             raise FewboxError("cannot tell")
         return real(scan, "x" if scan.name == "sideways" else "z", "m")
 
-    monkeypatch.setattr(settling, "find_frame", find_frame)
+    monkeypatch.setattr(frame_stream, "find_frame", find_frame)
     frames = [Scan(points) for points in moving]
     frames[place] = Scan(moving[place][: 0 if odd == "empty" else None], name=odd)
     tracks = list(clusters.track(kind(frames)))

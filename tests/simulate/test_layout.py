@@ -9,15 +9,15 @@ from fewbox.geometry.boxes import Boxes
 from fewbox.geometry.scene import BACKGROUND, UNKNOWN
 from fewbox.simulate import SimulationSettings
 from fewbox.simulate.catalogue import catalogue_for
-from fewbox.simulate.dice import Dice
 from fewbox.simulate.labelling import boxes_of, label
 from fewbox.simulate.layout import Layout
 from fewbox.simulate.places.tabletops import set_table
+from fewbox.simulate.rng import Rng
 from fewbox.simulate.shape import FINISHES
 
 
 def empty_layout(seed=0):
-    return Layout(Dice(seed), catalogue_for(SimulationSettings()), 10, 10)
+    return Layout(Rng(seed), catalogue_for(SimulationSettings()), 10, 10)
 
 
 def box_of(thing):
@@ -67,7 +67,7 @@ def test_a_lamp_stands_on_the_table_top():
 def test_posed_triangles_fill_their_things_boxes_on_cluttered_tables():
     stacked = 0
     for seed in range(10):
-        layout = set_table(Dice(seed), catalogue_for(SimulationSettings()), [])
+        layout = set_table(Rng(seed), catalogue_for(SimulationSettings()), [])
         triangles, surfaces = layout.surfaces()
         for index, thing in enumerate(layout.things):
             box = box_of(thing)

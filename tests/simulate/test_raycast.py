@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from fewbox.simulate.catalogue import built_shape
-from fewbox.simulate.dice import Dice
 from fewbox.simulate.outdoors.terrain import Knot, ground_ranges, heights, make_terrain
+from fewbox.simulate.rng import Rng
 from fewbox.simulate.sensors.raycast import NOTHING, cast, instance
 from fewbox.simulate.shape import FINISHES, rotation
 from fewbox.simulate.sketch import Sketch
@@ -58,7 +58,7 @@ def test_each_face_of_a_clear_box_passes_its_share_of_rays():
 
 def test_rays_stop_where_they_first_meet_a_sloping_road_with_a_kerb_and_a_bank():
     knots = [Knot(4, 0), Knot(4.06, 0.15), Knot(7, 0.15, 0.05), Knot(11, 2.5, 0.1)]
-    terrain, rng = make_terrain(Dice(0), knots, 0.08, 0.1, 0.002), np.random.default_rng(0)
+    terrain, rng = make_terrain(Rng(0), knots, 0.08, 0.1, 0.002), np.random.default_rng(0)
     directions = unit(rng.normal(size=(400, 3)) * (1, 1, 0.15) - (0, 0, 0.1))
     origins = np.tile([0, 0, 2.0], (400, 1))
     steps = np.arange(0, 50, 0.02)

@@ -12,9 +12,9 @@ from fewbox.errors import FewboxError
 from fewbox.geometry.scene import BACKGROUND, UNKNOWN
 from fewbox.simulate import HELD_OUT_KINDS, NAMED_KINDS, SimulationSettings, kind_names, simulate_scene
 from fewbox.simulate.catalogue import built_shape, catalogue_for
-from fewbox.simulate.dice import Dice
 from fewbox.simulate.forms import FORMS
 from fewbox.simulate.labelling import LARGEST, SMALLEST
+from fewbox.simulate.rng import Rng
 
 SMALL = SimulationSettings(points=12_000)
 
@@ -105,8 +105,8 @@ def test_only_the_allowed_kinds_appear(kinds):
 
 def test_train_and_test_share_no_shape():
     def shapes(split):
-        catalogue, dice = catalogue_for(SimulationSettings(shapes=split)), Dice(0)
-        return {catalogue.shape(FORMS["barrel"], dice).triangles.tobytes() for _ in range(600)}
+        catalogue, rng = catalogue_for(SimulationSettings(shapes=split)), Rng(0)
+        return {catalogue.shape(FORMS["barrel"], rng).triangles.tobytes() for _ in range(600)}
 
     assert len(shapes("test")) >= 10
     assert not shapes("train") & shapes("test")

@@ -149,8 +149,16 @@ class Boxes:
     @checked
     def contains(self, points: Any, margin: float = 0.0) -> np.ndarray:
         """(n, N) bool: which of the (N, 3) points lie in each box, grown by `margin` on every side."""
-        points = as_points(points)
+        from fewbox.geometry.sampling import as_floats  # here, so that reading labels does not import numba
+        from fewbox.ops.containment import points_in_box
+
+        points, rows = as_floats(as_points(points)), self.rows.astype(np.float64)
+        rows[:, 3:6] += 2 * margin
         inside = np.empty((len(self), len(points)), bool)
-        for row, center, size, axes in zip(inside, self.center, self.size, self.axes, strict=True):
-            row[:] = (np.abs(axes.T @ (points - center).T) <= size[:, None] / 2 + margin).all(0)
+        for index, box in enumerate(rows):
+            if self.rotation is None:
+                inside[index] = points_in_box(points, box)
+            else:  # a tilted box is upright in its own frame
+                local = (points - box[:3]) @ self.rotation[index]
+                inside[index] = points_in_box(local, np.array([0, 0, 0, *box[3:6], 0]))
         return inside

@@ -5,7 +5,7 @@ import numpy as np
 from fewbox.geometry.boxes import Boxes
 from fewbox.geometry.sampling import as_floats
 from fewbox.geometry.scene import BACKGROUND
-from fewbox.ops.footprint import over_footprint
+from fewbox.ops.containment import in_box
 from fewbox.ops.jit import kernel
 
 MARGIN = 0.02  # of a box's longest side: noise puts some of an object's points just outside its box
@@ -22,7 +22,8 @@ def instance_ids_from_boxes(points: np.ndarray, boxes: Boxes) -> np.ndarray:
     longest = np.maximum(np.maximum(length, width), height)
     length, width = length + 2 * MARGIN * longest, width + 2 * MARGIN * longest
     bottom, top = np.minimum(SOLE * longest, 0.2 * height) - height / 2, height / 2 + MARGIN * longest
-    table = np.column_stack([x, y, z, np.cos(yaw), np.sin(yaw), length, width, bottom, top])
+    z, height = z + (bottom + top) / 2, top - bottom
+    table = np.column_stack([x, y, z, np.cos(yaw), np.sin(yaw), length, width, height])
     reach = 0.51 * np.hypot(length, width)[:, None]
     low, high = table[:, :2] - reach, table[:, :2] + reach
     corner = low.min(0)
@@ -56,8 +57,7 @@ def _instance_ids(
         for slot in range(counts[u, v]):
             row = listed[u, v, slot]
             x, y, z = points[i, 0] - table[row, 0], points[i, 1] - table[row, 1], points[i, 2] - table[row, 2]
-            over = over_footprint(x, y, table[row, 3], table[row, 4], table[row, 5], table[row, 6])
-            if over & (table[row, 7] <= z) & (z <= table[row, 8]):
+            if in_box(x, y, z, table[row, 3], table[row, 4], (table[row, 5], table[row, 6], table[row, 7])):
                 instance_ids[i] = numbers[row]
                 break
     return instance_ids

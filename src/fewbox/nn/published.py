@@ -13,7 +13,7 @@ from fewbox.nn.layers import Dense
 from fewbox.nn.predictions import Predictions
 from fewbox.nn.set_abstraction import SetAbstraction
 from fewbox.nn.voting import Proposals
-from fewbox.ops.counting import count_inside
+from fewbox.ops.containment import count_inside
 
 PROPOSALS = 256
 GROUP_RADIUS, GROUP_COUNT = 0.3, 16

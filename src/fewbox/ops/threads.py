@@ -8,6 +8,7 @@ import ctypes
 import os
 from collections.abc import Callable
 from functools import cache
+from pathlib import Path
 from typing import Any, TypeVar
 
 Result = TypeVar("Result")
@@ -47,7 +48,8 @@ def _openmp() -> Any:
     """The call behind `#pragma omp parallel` in the runtime that PyTorch is linked to; None on Windows."""
     import torch
 
-    start = getattr(ctypes.CDLL(torch._C.__file__), "GOMP_parallel", None)
+    library = next(Path(torch.__file__).with_name("lib").glob("libtorch_python.*"), None)
+    start = library and getattr(ctypes.CDLL(str(library)), "GOMP_parallel", None)
     if start is not None:
         start.argtypes, start.restype = (_Work, ctypes.c_void_p, ctypes.c_uint, ctypes.c_uint), None
     return start

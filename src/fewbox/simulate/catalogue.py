@@ -5,7 +5,6 @@ from difflib import get_close_matches
 from functools import cache, lru_cache
 
 from fewbox.errors import FewboxError
-from fewbox.simulate.dice import Dice
 from fewbox.simulate.forms import (
     FORMS,
     HELD_OUT_KINDS,
@@ -16,6 +15,7 @@ from fewbox.simulate.forms import (
 )
 from fewbox.simulate.meshes.library import Mesh, open_library
 from fewbox.simulate.meshes.naming import form_of
+from fewbox.simulate.rng import Rng
 from fewbox.simulate.settings import SimulationSettings
 from fewbox.simulate.shape import Shape
 from fewbox.simulate.sketch import Sketch
@@ -67,15 +67,15 @@ class Catalogue:
             self._by_places[places] = [form.name for form in self.forms.values() if form.place in places]
         return self._by_places[places]
 
-    def shape(self, form: Form, dice: Dice) -> Shape:
+    def shape(self, form: Form, rng: Rng) -> Shape:
         meshes = self._meshes.get(form.name)
-        if meshes and (not form.build or dice.chance(_mesh_share(meshes))):
-            return _mesh_shape(dice.choice(meshes))
+        if meshes and (not form.build or rng.chance(_mesh_share(meshes))):
+            return _mesh_shape(rng.choice(meshes))
         # Shapes are built once and kept, so their number bounds both memory and the time spent building.
         count = 400 if form.kind in _FREQUENT else 20 if form.place == "any" else 50
         if form.name in ("car", "pedestrian"):
             count = 250
-        return built_shape(form.name, dice.choice(_split(count, self._split)))
+        return built_shape(form.name, rng.choice(_split(count, self._split)))
 
 
 @lru_cache(maxsize=64)

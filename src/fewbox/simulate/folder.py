@@ -11,7 +11,7 @@ from fewbox.geometry.boxes import Boxes
 from fewbox.io.guard import check_new_labels
 from fewbox.io.labels import Labels, read_labels, write_labels
 from fewbox.io.scans import write_ply
-from fewbox.ops.counting import count_inside
+from fewbox.ops.containment import count_inside
 from fewbox.simulate.scenes import simulate_scene
 from fewbox.simulate.settings import SimulationSettings
 

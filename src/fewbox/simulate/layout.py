@@ -7,7 +7,7 @@ import numpy as np
 
 from fewbox.ops.jit import kernel
 from fewbox.simulate.catalogue import Catalogue
-from fewbox.simulate.dice import Dice
+from fewbox.simulate.rng import Rng
 from fewbox.simulate.shape import FINISHES, Shape, rotation
 from fewbox.simulate.sketch import Sketch
 
@@ -63,8 +63,8 @@ class Layout:
     so that a plan need not check whether a kind is allowed or whether the step before found room.
     """
 
-    def __init__(self, dice: Dice, catalogue: Catalogue, width: float, depth: float) -> None:
-        self.dice, self.catalogue = dice, catalogue
+    def __init__(self, rng: Rng, catalogue: Catalogue, width: float, depth: float) -> None:
+        self.rng, self.catalogue = rng, catalogue
         self.width, self.depth = width, depth
         self.things: list[Thing] = []
         self.subjects: list[Thing] = []  # what a camera would be pointed at
@@ -75,18 +75,18 @@ class Layout:
 
     def draw(self, name: str, longest: float | None = None) -> Thing | None:
         """One of the form's shapes, stretched a little, or resized so that its longest side is `longest`."""
-        form, dice = self.catalogue.forms.get(name), self.dice
+        form, rng = self.catalogue.forms.get(name), self.rng
         if form is None:
             return None
-        shape = self.catalogue.shape(form, dice)
+        shape = self.catalogue.shape(form, rng)
         factor = (
-            longest / max(shape.size) if longest else 1 + dice.either(0.15 if form.place == "small" else 0.06)
+            longest / max(shape.size) if longest else 1 + rng.either(0.15 if form.place == "small" else 0.06)
         )
         # Both sides alike where they are near equal, so that round things stay round.
-        across = factor * (1 + dice.either(0.08))
+        across = factor * (1 + rng.either(0.08))
         width, depth, height = shape.size
-        along = across if abs(width - depth) < 0.3 * width else factor * (1 + dice.either(0.06))
-        return Thing(form.kind, shape, width * across, depth * along, height * factor, dice.sign())
+        along = across if abs(width - depth) < 0.3 * width else factor * (1 + rng.either(0.06))
+        return Thing(form.kind, shape, width * across, depth * along, height * factor, rng.sign())
 
     def block(
         self, size: tuple[float, float, float], x: float, y: float, z: float = 0, yaw: float = 0
@@ -157,21 +157,21 @@ class Layout:
         """With its back to a wall. A `spread` below 1 keeps it toward the wall's middle."""
         if thing is None:
             return None
-        dice = self.dice
+        rng = self.rng
         for _ in range(8):
-            wall = self.wall(dice.randrange(4) if side is None else side)
+            wall = self.wall(rng.randrange(4) if side is None else side)
             slack = (wall.width - thing.width) / 2 - 0.02
-            along = max(-slack, min(slack, dice.either(slack * spread * 1.2)))  # often in a corner
-            gap = 0.002 if z else 0.02 + 0.15 * dice.random() ** 3
+            along = max(-slack, min(slack, rng.either(slack * spread * 1.2)))  # often in a corner
+            gap = 0.002 if z else 0.02 + 0.15 * rng.random() ** 3
             if placed := self.put(thing, *wall.point(along, -thing.depth / 2 - gap), wall.yaw, z):
                 return placed
         return None
 
     def on_floor(self, thing: Thing | None, spread: float = 1, square: bool = False) -> Thing | None:
-        dice = self.dice
+        rng = self.rng
         for _ in range(8):
-            yaw = dice.randrange(4) * math.pi / 2 + dice.either(0.04) if square else dice.heading()
-            x, y = dice.either(spread * self.width / 2), dice.either(spread * self.depth / 2)
+            yaw = rng.randrange(4) * math.pi / 2 + rng.either(0.04) if square else rng.heading()
+            x, y = rng.either(spread * self.width / 2), rng.either(spread * self.depth / 2)
             if placed := self.put(thing, x, y, yaw):
                 return placed
         return None
@@ -196,11 +196,11 @@ class Layout:
         """On the floor: slid away from the other in some direction until it is clear, then `gap` farther."""
         if thing is None or other is None:
             return None
-        dice = self.dice
-        yaw = dice.heading()
+        rng = self.rng
+        yaw = rng.heading()
         step = (thing.width + thing.depth + other.width + other.depth) / 24
         for _ in range(3):
-            direction = dice.heading()
+            direction = rng.heading()
             along_x, along_y = math.cos(direction), math.sin(direction)
             for steps in range(2, 20):
                 x, y = other.x + along_x * step * steps, other.y + along_y * step * steps
@@ -214,15 +214,15 @@ class Layout:
         """Turned from its support by up to `turn`. With `overhang`, only its middle need be over the top."""
         if thing is None or support is None or support.shape.top is None:
             return None
-        dice, top, (across, along, up) = self.dice, support.shape.top, support.stretch
+        rng, top, (across, along, up) = self.rng, support.shape.top, support.stretch
         right, back = abs(across) * top.width / 2, along * top.depth / 2
         right, back = (
             (right * 0.5, back * 0.5) if overhang else (right - thing.width * 0.45, back - thing.depth * 0.45)
         )
         for _ in range(3 if min(right, back) >= 0 else 0):
-            x, y = support.point(top.x * across + dice.either(right), top.y * along + dice.either(back))
+            x, y = support.point(top.x * across + rng.either(right), top.y * along + rng.either(back))
             if placed := self.put(
-                thing, x, y, support.yaw + dice.either(turn), support.z + top.z * up, support
+                thing, x, y, support.yaw + rng.either(turn), support.z + top.z * up, support
             ):
                 return placed
         return None

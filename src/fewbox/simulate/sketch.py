@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fewbox.geometry.boxes import CORNER_SIGNS
-from fewbox.simulate.dice import Dice
+from fewbox.simulate.rng import Rng
 from fewbox.simulate.shape import FOLIAGE, GLASS, Shape, rotation
 
 Point = Sequence[float]
@@ -19,8 +19,8 @@ _QUADS = np.array([[0, 1, 2, 3], [4, 5, 6, 7], [0, 1, 5, 4], [1, 2, 6, 5], [2, 3
 _CUBE = (CORNER_SIGNS / 2 + [0, 0, 0.5])[_QUADS[:, [0, 1, 2, 0, 2, 3]].reshape(-1, 3)]
 
 
-class Sketch(Dice):
-    """A shape in the making, and the dice that decide it."""
+class Sketch(Rng):
+    """A shape under construction. It is also the random generator for that shape."""
 
     def __init__(self, seed: int | str) -> None:
         super().__init__(seed)

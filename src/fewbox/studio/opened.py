@@ -10,7 +10,7 @@ from fewbox.geometry.frame import Frame, find_frame
 from fewbox.geometry.sampling import sample
 from fewbox.geometry.scan import Scan
 from fewbox.io.folder import ScanFile
-from fewbox.view.cloud import Cloud, make_cloud
+from fewbox.view.cloud import DisplayCloud, make_cloud
 from fewbox.view.sky import daylight
 
 SHOWN_POINTS = 100_000  # unless asked for more: even a browser with no graphics card keeps up
@@ -23,7 +23,7 @@ class OpenScan:
     scan: Scan
     frame: Frame
     points: np.ndarray  # (N, 3) float32, upright and shuffled: all of them, which boxes are fitted to
-    cloud: Cloud  # the ones on screen
+    cloud: DisplayCloud  # the ones on screen
     light: np.ndarray
 
     @staticmethod

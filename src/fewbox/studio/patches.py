@@ -6,7 +6,7 @@ import numpy as np
 from scipy.sparse import coo_array, csgraph
 from scipy.spatial import KDTree
 
-from fewbox.geometry.survey import least_axis
+from fewbox.ops.eigen import least_eigenvector
 from fewbox.ops.jit import kernel
 from fewbox.view.sky import open_sky
 
@@ -79,7 +79,7 @@ def find_patches(points: np.ndarray) -> Patches:
     centers = np.add.reduceat(grouped, starts) / sizes[:, None]
     offsets = grouped - centers[owner[order]]
     spread = np.add.reduceat(offsets[:, :, None] * offsets[:, None], starts)
-    planes = np.linalg.eigh(spread)[1][:, :, 0]
+    planes = np.array([least_eigenvector(*upper)[:3] for upper in spread[:, *np.triu_indices(3)].tolist()])
     sky = np.add.reduceat(open_sky(points, 0.8 * np.minimum(gaps[:, 4], 2 * spacing), 12)[order], starts)
     planes[(planes * sky).sum(1) < 0] *= -1
     pairs = np.bincount((owner[:, None] * len(sizes) + owner[near]).ravel(), minlength=len(sizes) ** 2)
@@ -103,7 +103,7 @@ def _fit_planes(points: np.ndarray, near: np.ndarray) -> tuple[np.ndarray, np.nd
             xx, xy, xz = xx + a * a * share, xy + a * b * share, xz + a * c * share
             yy, yz, zz = yy + b * b * share, yz + b * c * share, zz + c * c * share
         xx, xy, xz, yy, yz, zz = xx - x * x, xy - x * y, xz - x * z, yy - y * y, yz - y * z, zz - z * z
-        a, b, c, _ = least_axis(xx, xy, xz, yy, yz, zz)
+        a, b, c, _ = least_eigenvector(xx, xy, xz, yy, yz, zz)
         normals[point, 0], normals[point, 1], normals[point, 2] = a, b, c
         variance = a * a * xx + b * b * yy + c * c * zz + 2 * (a * b * xy + a * c * xz + b * c * yz)
         roughness[point] = np.sqrt(max(variance, 0.0))

@@ -8,7 +8,7 @@ import numpy as np
 from fewbox.geometry.boxes import Boxes, yaw_rotation
 from fewbox.geometry.sampling import change_frame
 from fewbox.geometry.scene import Scene
-from fewbox.ops.footprint import over_footprint
+from fewbox.ops.containment import points_in_box
 from fewbox.ops.jit import kernel
 from fewbox.teaching.backdrops import ON_THE_FLOOR, Backdrop
 from fewbox.teaching.lidar import resampled
@@ -102,14 +102,8 @@ def _find_place(
     return None
 
 
-@kernel
 def _in_box(points: np.ndarray, foot: np.ndarray, size: np.ndarray, yaw: float) -> np.ndarray:
-    inside = np.empty(len(points), np.bool_)
-    cos, sin = np.cos(yaw), np.sin(yaw)
-    for i in range(len(points)):
-        x, y, z = points[i, 0] - foot[0], points[i, 1] - foot[1], points[i, 2] - foot[2]
-        inside[i] = over_footprint(x, y, cos, sin, size[0], size[1]) & (z > 0) & (z < size[2])
-    return inside
+    return points_in_box(points, np.array([foot[0], foot[1], foot[2] + size[2] / 2, *size.tolist(), yaw]))
 
 
 @kernel

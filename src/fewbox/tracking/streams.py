@@ -19,9 +19,9 @@ from fewbox.errors import ArgumentError, FewboxError
 from fewbox.geometry.boxes import Boxes
 from fewbox.geometry.failed_returns import without_failed_returns
 from fewbox.geometry.frame import Frame, check_frame_names, metres_along_axes
+from fewbox.geometry.frame.stream import MOST_TRIED, StreamFrame
+from fewbox.geometry.frame.up import direction_of, up_option
 from fewbox.geometry.scan import Scan
-from fewbox.geometry.settling import MOST_TRIED, StreamFrame
-from fewbox.geometry.up import direction_of, up_option
 from fewbox.io.folder import ScanFile
 from fewbox.io.scans import as_scan_and_mask
 from fewbox.model.masks import PointInstanceIds

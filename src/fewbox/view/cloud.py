@@ -19,7 +19,7 @@ _PLAN_CELLS = 32
 
 
 @dataclass(frozen=True, eq=False)
-class Cloud:
+class DisplayCloud:
     points: np.ndarray  # (N, 3) float32 in the model's frame; every prefix is spread over the scan
     own_colors: np.ndarray | None  # (N, 3) uint8
     toward_viewer: float  # radians about z: the side from which the scan is best seen
@@ -61,7 +61,7 @@ class Cloud:
 
 def make_cloud(
     scan: Scan, frame: Frame, most_points: int, keep: Boxes | None = None, ceiling: bool = False
-) -> Cloud:
+) -> DisplayCloud:
     """`keep` holds boxes of the model's frame whose points stay even where the ceiling goes."""
     scan = without_failed_returns(scan)
     chosen = sample(np.arange(len(scan.points)), 4 * most_points)
@@ -76,7 +76,7 @@ def make_cloud(
     chosen, points = chosen[even], points[even]
     colors = None if scan.colors is None else scan.colors[chosen]
     plain = colors is None or not (colors != colors[:1]).any()
-    return Cloud(points, None if plain else colors, toward_viewer)
+    return DisplayCloud(points, None if plain else colors, toward_viewer)
 
 
 def _inside_any(boxes: Boxes, points: np.ndarray) -> np.ndarray:

@@ -13,7 +13,7 @@ from matplotlib.figure import Figure
 from fewbox.geometry.boxes import Boxes
 from fewbox.geometry.frame import Frame
 from fewbox.geometry.scan import Scan
-from fewbox.view.cloud import Cloud, make_cloud
+from fewbox.view.cloud import DisplayCloud, make_cloud
 from fewbox.view.fonts import families_for
 from fewbox.view.render import Camera, render
 from fewbox.view.saving import MARK, new_drawing
@@ -73,7 +73,7 @@ def save_close_up(
     surroundings = replace(focus, size=np.full((1, 3), 2 * reach))
     near = surroundings.contains(whole.points)[0]
     colors = None if whole.own_colors is None else whole.own_colors[near]
-    cloud = Cloud(whole.points[near], colors, whole.toward_viewer)
+    cloud = DisplayCloud(whole.points[near], colors, whole.toward_viewer)
     boxes, truth = (some[surroundings.contains(some.center)[0]] for some in (boxes, truth))
     in_sight = replace(focus, size=focus.size + reach / 3).corners[0]
     figure = new_figure(*_CLOSE_UP)
@@ -100,7 +100,7 @@ def save_figure(figure: Figure, path: str | Path) -> None:
 def draw_panel(
     figure: Figure,
     left: int,
-    cloud: Cloud,
+    cloud: DisplayCloud,
     camera: Camera,
     boxes: Boxes,
     truth: Boxes,

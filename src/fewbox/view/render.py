@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from fewbox.ops.jit import kernel
-from fewbox.view.cloud import Cloud
+from fewbox.view.cloud import DisplayCloud
 from fewbox.view.style import BACKGROUND
 
 _LARGEST_DISC = 14.0  # pixels of radius
@@ -70,7 +70,7 @@ def aim(
     return np.array([*middle, back]) @ axes, np.array([*middle, np.median(seen[:, 2])]) @ axes
 
 
-def render(cloud: Cloud, camera: Camera) -> np.ndarray:
+def render(cloud: DisplayCloud, camera: Camera) -> np.ndarray:
     """(height, width, 3) uint8."""
     pixels, depth = camera.project(cloud.points)
     radius = np.clip(cloud.spacing * camera.focal / depth, 0.8, _LARGEST_DISC)

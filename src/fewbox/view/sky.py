@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fewbox.view.cloud import Cloud
+from fewbox.view.cloud import DisplayCloud
 from fewbox.view.render import Camera, direction, splat
 
 _GOLDEN_ANGLE = np.pi * (3 - np.sqrt(5))
@@ -29,7 +29,7 @@ def open_sky(points: np.ndarray, spacing: np.ndarray, views: int = 20) -> np.nda
     return sky / views
 
 
-def daylight(cloud: Cloud) -> np.ndarray:
+def daylight(cloud: DisplayCloud) -> np.ndarray:
     """(N, 1) from 0 to 1: how bright each point is under a sky that is lighter on one side.
 
     Multiplied into the colours, it shows shape in a viewer that has neither normals nor lights.

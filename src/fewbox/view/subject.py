@@ -9,13 +9,13 @@ import numpy as np
 from fewbox.geometry.boxes import Boxes
 from fewbox.geometry.frame import find_frame
 from fewbox.io.scans import as_scan
-from fewbox.view.cloud import Cloud, make_cloud
+from fewbox.view.cloud import DisplayCloud, make_cloud
 
 
 @dataclass(frozen=True, eq=False)
 class Subject:
     title: str
-    cloud: Cloud
+    cloud: DisplayCloud
     boxes: Boxes  # in the cloud's frame
     truth: Boxes
 

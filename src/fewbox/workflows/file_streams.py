@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Any
 from fewbox.common.thresholds import FRAME_TIME
 from fewbox.detections import Detections
 from fewbox.errors import FewboxError
+from fewbox.geometry.frame.stream import MOST_TRIED
 from fewbox.geometry.scan import Scan
-from fewbox.geometry.settling import MOST_TRIED
 from fewbox.io.bags import BagFrame
 from fewbox.io.folder import ScanFile
 from fewbox.io.frames import source_of

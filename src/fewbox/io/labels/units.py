@@ -18,7 +18,7 @@ def in_units_of(read_scan: Callable[[], Scan], labels: Labels, path: Path) -> La
     """The labels in the unit that their scan states, or else in one in which they lie on its points."""
     if labels.units is None or not len(labels.boxes):
         return labels
-    from fewbox.geometry.units import METRES_PER_UNIT
+    from fewbox.geometry.frame.units import METRES_PER_UNIT
 
     scan = read_scan()
     factors = {unit: METRES_PER_UNIT[labels.units] / metres for unit, metres in METRES_PER_UNIT.items()}

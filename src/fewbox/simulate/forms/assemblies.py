@@ -3,7 +3,7 @@
 import math
 from contextlib import nullcontext
 
-from fewbox.simulate.dice import Dice
+from fewbox.simulate.rng import Rng
 from fewbox.simulate.sketch import Sketch, spaced
 
 _SOLIDS = {
@@ -27,7 +27,7 @@ def thing(s: Sketch) -> None:
 
 
 def assembly(number: int, s: Sketch) -> None:
-    plan = Dice(f"assembly {number}")
+    plan = Rng(f"assembly {number}")
 
     def measure(low: float, high: float) -> float:
         return plan.log_uniform(low, high) * s.uniform(0.88, 1.12)
@@ -64,7 +64,7 @@ def assembly(number: int, s: Sketch) -> None:
             _solid(s, plan, *size)
 
 
-def _solid(s: Sketch, plan: Dice, width: float, depth: float, height: float) -> None:
+def _solid(s: Sketch, plan: Rng, width: float, depth: float, height: float) -> None:
     size, solid = (width, depth, height), plan.weighted(_SOLIDS)
     profile = [(width / 2 * plan.uniform(0.35, 1), height * step / 3) for step in range(4)]
     if solid == "box":

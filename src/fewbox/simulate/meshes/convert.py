@@ -12,7 +12,7 @@ import numpy as np
 from fewbox.common.progress import Progress, silent
 from fewbox.errors import FewboxError
 from fewbox.geometry.frame import UP_AXES
-from fewbox.geometry.units import METRES_PER_UNIT
+from fewbox.geometry.frame.units import METRES_PER_UNIT
 from fewbox.io.reading import Refusal, reading
 from fewbox.io.scans import is_mesh
 from fewbox.io.scans.mesh import load_mesh

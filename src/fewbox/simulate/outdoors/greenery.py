@@ -52,21 +52,21 @@ def _self_pruned(shape: Shape) -> Shape:
 
 
 def plant_bush(site: Site, x: float, y: float) -> Thing | None:
-    dice, bush = site.dice, site.draw("bush")
-    if bush and dice.chance(0.2):  # the size of a car
-        bush = sized(bush, *dice.sizes((2.8, 5), (1.5, 2.6), (1.1, 2)))
-        return site.stand(bush, x, y, dice.gauss(0, 0.3), 0.75)
+    rng, bush = site.rng, site.draw("bush")
+    if bush and rng.chance(0.2):  # the size of a car
+        bush = sized(bush, *rng.sizes((2.8, 5), (1.5, 2.6), (1.1, 2)))
+        return site.stand(bush, x, y, rng.gauss(0, 0.3), 0.75)
     return site.stand(bush, x, y, core=0.7)
 
 
 def overgrow(site: Site, area: Area, density: float, trees: float = 1.0) -> None:
     """Scatters wild growth, `density` things to the square metre. `trees` weighs their share."""
-    dice = site.dice
-    weights = {name: weight * dice.uniform(0.2, 1.8) for name, weight in _WILD.items()}
+    rng = site.rng
+    weights = {name: weight * rng.uniform(0.2, 1.8) for name, weight in _WILD.items()}
     weights["tree"] *= trees
     species = [site.pick("tree"), site.pick("tree"), "broadleaf"]
     spots = site.spots(area, density)
-    for (x, y), what in zip(spots, dice.choices([*weights], [*weights.values()], k=len(spots)), strict=True):
+    for (x, y), what in zip(spots, rng.choices([*weights], [*weights.values()], k=len(spots)), strict=True):
         if what == "bush":
             plant_bush(site, x, y)
         elif what == "shrub":
@@ -78,26 +78,26 @@ def overgrow(site: Site, area: Area, density: float, trees: float = 1.0) -> None
         elif what == "mound":
             raise_mound(site, x, y)
         else:
-            plant_tree(site, x, y, dice.choice(species), dice.log_uniform(3.5, 16))
+            plant_tree(site, x, y, rng.choice(species), rng.log_uniform(3.5, 16))
 
 
 def grow_grass(site: Site, x: float, y: float) -> None:
-    dice = site.dice
-    size = dice.uniform(1.5, 5), dice.uniform(1, 3), dice.log_uniform(0.25, 1.3)
-    site.stand(sized(structure(dice, long_grass), *size), x, y, dice.gauss(0, 0.4), 0.4)
+    rng = site.rng
+    size = rng.uniform(1.5, 5), rng.uniform(1, 3), rng.log_uniform(0.25, 1.3)
+    site.stand(sized(structure(rng, long_grass), *size), x, y, rng.gauss(0, 0.4), 0.4)
 
 
 def raise_mound(site: Site, x: float, y: float) -> None:
-    dice = site.dice
-    width = dice.log_uniform(2, 10)
-    depth = width * dice.uniform(0.4, 1)
-    heap = sized(structure(dice, mound), width, depth, depth * dice.uniform(0.18, 0.45))
+    rng = site.rng
+    width = rng.log_uniform(2, 10)
+    depth = width * rng.uniform(0.4, 1)
+    heap = sized(structure(rng, mound), width, depth, depth * rng.uniform(0.18, 0.45))
     site.stand(heap, x, y, core=0.75, z=-0.1)
 
 
 def bound(site: Site, start: tuple[float, float], end: tuple[float, float], style: str) -> None:
     """A line of one of the BOUNDARIES, or of "guard_rail", broken where anything is in its way."""
-    dice, length = site.dice, math.dist(start, end)
+    rng, length = site.rng, math.dist(start, end)
     yaw = math.atan2(end[1] - start[1], end[0] - start[0])
     piece = site.draw("bush" if style == "bushes" else style)
     if piece is None or length < 1:
@@ -107,22 +107,22 @@ def bound(site: Site, start: tuple[float, float], end: tuple[float, float], styl
     for index in range(count):
         share = (index + 0.5) / count
         x, y = start[0] + share * (end[0] - start[0]), start[1] + share * (end[1] - start[1])
-        if not site.sees(x, y, piece.width) or dice.chance(0.06):
+        if not site.sees(x, y, piece.width) or rng.chance(0.06):
             continue
         if style == "bushes":
-            plant_bush(site, x + dice.either(0.4), y + dice.either(0.4))
+            plant_bush(site, x + rng.either(0.4), y + rng.either(0.4))
         elif ragged:  # pieces grow into each other
-            depth, height = piece.depth * dice.uniform(0.85, 1.2), piece.height * dice.uniform(0.85, 1.15)
+            depth, height = piece.depth * rng.uniform(0.85, 1.2), piece.height * rng.uniform(0.85, 1.15)
             grown = sized(piece, 1.15 * length / count, depth, height)
-            site.stand(grown, x, y, yaw + dice.choice([0, math.pi]) + dice.either(0.04), 0.78)
+            site.stand(grown, x, y, yaw + rng.choice([0, math.pi]) + rng.either(0.04), 0.78)
         else:
             site.stand(sized(piece, length / count, piece.depth, piece.height), x, y, yaw, 0.97)
 
 
 def line_with_boundaries(site: Site, x0: float, x1: float, y: float) -> None:
     """One boundary after another along x, with gaps."""
-    dice = site.dice
+    rng = site.rng
     while x0 < x1:
-        end = min(x0 + dice.uniform(8, 35), x1)
-        bound(site, (x0, y), (end, y), dice.weighted(BOUNDARIES))
-        x0 = end + dice.choice([0, 3, 8])
+        end = min(x0 + rng.uniform(8, 35), x1)
+        bound(site, (x0, y), (end, y), rng.weighted(BOUNDARIES))
+        x0 = end + rng.choice([0, 3, 8])

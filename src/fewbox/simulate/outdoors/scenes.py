@@ -9,7 +9,6 @@ from fewbox.errors import FewboxError
 from fewbox.geometry.boxes import yaw_rotation
 from fewbox.geometry.scene import BACKGROUND, UNKNOWN, Scene
 from fewbox.simulate.catalogue import Catalogue
-from fewbox.simulate.dice import Dice
 from fewbox.simulate.labelling import boxes_of
 from fewbox.simulate.layout import Thing
 from fewbox.simulate.outdoors.groups import feature
@@ -18,6 +17,7 @@ from fewbox.simulate.outdoors.site import Site
 from fewbox.simulate.outdoors.streets import lay_street
 from fewbox.simulate.outdoors.terrain import heights
 from fewbox.simulate.outdoors.woods import lay_forest, lay_orchard
+from fewbox.simulate.rng import Rng
 from fewbox.simulate.sensors.lidars import LIDARS, Pattern
 from fewbox.simulate.sensors.raycast import instance
 from fewbox.simulate.sensors.returns import scan
@@ -43,15 +43,15 @@ _SENSOR_SHARES = {
 }
 
 
-def simulate_outdoors(seed: int, dice: Dice, catalogue: Catalogue, settings: SimulationSettings) -> Scene:
-    setting = dice.weighted(OUTDOOR_SETTINGS) if settings.setting == "outdoors" else settings.setting
+def simulate_outdoors(seed: int, rng: Rng, catalogue: Catalogue, settings: SimulationSettings) -> Scene:
+    setting = rng.weighted(OUTDOOR_SETTINGS) if settings.setting == "outdoors" else settings.setting
     sensor = settings.sensor
     if sensor == "mix":
-        sensor = dice.choices(OUTDOOR_SENSORS, _SENSOR_SHARES[setting])[0]
+        sensor = rng.choices(OUTDOOR_SENSORS, _SENSOR_SHARES[setting])[0]
     for _ in range(_ATTEMPTS):
-        pattern = LIDARS[sensor](dice, setting, settings)
-        site = Site(dice, catalogue, pattern)
-        feature(site, [dice.choice(_forms_for(catalogue, kind)) for kind in settings.featured])
+        pattern = LIDARS[sensor](rng, setting, settings)
+        site = Site(rng, catalogue, pattern)
+        feature(site, [rng.choice(_forms_for(catalogue, kind)) for kind in settings.featured])
         _PLANS[setting](site)
         if not site.things:
             continue
@@ -73,12 +73,12 @@ def _forms_for(catalogue: Catalogue, kind: str) -> list[str]:
 
 def _survey(name: str, site: Site, pattern: Pattern, most_points: int | None) -> Scene:
     """Scans and labels a site. The origin moves to the ground, and a sensor in one place faces +y."""
-    dice, coverage = site.dice, pattern.coverage
+    rng, coverage = site.rng, pattern.coverage
     matrices, positions, yaws = site.poses()
     shapes = instance([thing.shape for thing in site.things], matrices, positions)
-    points, things = scan(dice, pattern, site.terrain, shapes, np.array(site.vehicles))
+    points, things = scan(rng, pattern, site.terrain, shapes, np.array(site.vehicles))
     covered = (np.abs(points[:, 0]) <= coverage.half_x) & (np.abs(points[:, 1]) <= coverage.half_y)
-    kept = dice.arrays().permutation(np.flatnonzero(covered))[:most_points]
+    kept = rng.arrays().permutation(np.flatnonzero(covered))[:most_points]
     points, things = points.take(kept, 0), things.take(kept)
 
     counts = np.bincount(things + 1, minlength=len(site.things) + 1)[1:]
@@ -87,7 +87,7 @@ def _survey(name: str, site: Site, pattern: Pattern, most_points: int | None) ->
     numbers = np.where(boxed, boxed.cumsum() - 1, np.where(is_object, UNKNOWN, BACKGROUND))
     instance_ids = np.append(numbers, BACKGROUND).take(things)  # a point on no thing indexes from the end
 
-    turn = math.pi / 2 - coverage.heading if pattern.fixed else dice.heading()
+    turn = math.pi / 2 - coverage.heading if pattern.fixed else rng.heading()
     matrix = yaw_rotation(turn).T
     origin = np.array([0, 0, heights(site.terrain, np.zeros(1), np.zeros(1))[0]])
     poses = np.column_stack([(positions - origin) @ matrix, yaws + turn]).tolist()

@@ -8,9 +8,9 @@ import numpy as np
 
 from fewbox.geometry.boxes import yaw_rotation
 from fewbox.simulate.catalogue import Catalogue
-from fewbox.simulate.dice import Dice
 from fewbox.simulate.layout import Layout, Thing
 from fewbox.simulate.outdoors.terrain import Knot, Terrain, heights, make_terrain
+from fewbox.simulate.rng import Rng
 from fewbox.simulate.sensors.lidars import Pattern
 from fewbox.simulate.shape import Shape
 
@@ -44,8 +44,8 @@ class Site(Layout):
 
     terrain: Terrain
 
-    def __init__(self, dice: Dice, catalogue: Catalogue, pattern: Pattern) -> None:
-        super().__init__(dice, catalogue, _SIDE, _SIDE)
+    def __init__(self, rng: Rng, catalogue: Catalogue, pattern: Pattern) -> None:
+        super().__init__(rng, catalogue, _SIDE, _SIDE)
         self.coverage, self.bend = pattern.coverage, 0.0
         self.vehicles: list[bool] = []
         self._plumb: list[bool] = []
@@ -59,7 +59,7 @@ class Site(Layout):
         return Area(-self.coverage.half_x, self.coverage.half_x, -self.coverage.half_y, self.coverage.half_y)
 
     def shape_ground(self, knots: list[Knot], slope: float, undulation: float) -> None:
-        self.terrain = make_terrain(self.dice, knots, slope, undulation, self.bend)
+        self.terrain = make_terrain(self.rng, knots, slope, undulation, self.bend)
 
     def sees(self, x: float, y: float, margin: float = _MARGIN) -> bool:
         half_x, half_y, heading, half_angle, radius = self.coverage
@@ -72,33 +72,33 @@ class Site(Layout):
 
     def spots(self, area: Area, density: float) -> list[tuple[float, float]]:
         """Random places in the part of an area that is seen, `density` to the square metre."""
-        dice = self.dice
-        count = int(area.size * density + dice.random())
-        found = ((dice.uniform(area.x0, area.x1), dice.uniform(area.y0, area.y1)) for _ in range(count))
+        rng = self.rng
+        count = int(area.size * density + rng.random())
+        found = ((rng.uniform(area.x0, area.x1), rng.uniform(area.y0, area.y1)) for _ in range(count))
         return [spot for spot in found if self.sees(*spot)]
 
     def pick(self, *places: str) -> str:
         """The name of a form that goes in one of the places; an empty one if none is allowed."""
         names = self.catalogue.names(*places)
-        return self.dice.choice(names) if names else ""
+        return self.rng.choice(names) if names else ""
 
     def draw(self, name: str, longest: float | None = None) -> Thing | None:
-        form, dice = self.catalogue.forms.get(name), self.dice
+        form, rng = self.catalogue.forms.get(name), self.rng
         if form is None:
             return None
         shapes = self._shapes[name]
         if len(shapes) < _VARIANTS * (3 if name in ("car", "pedestrian") else 1):
-            shapes.append(shape := self.catalogue.shape(form, dice))
+            shapes.append(shape := self.catalogue.shape(form, rng))
         else:
-            shape = dice.choice(shapes)
+            shape = rng.choice(shapes)
         if longest is None and form.place == "any":
-            longest = dice.log_uniform(0.6, 4.5)
+            longest = rng.log_uniform(0.6, 4.5)
         width, depth, height = shape.size
-        factor = longest / max(shape.size) if longest else 1 + dice.either(0.04)
+        factor = longest / max(shape.size) if longest else 1 + rng.either(0.04)
         spread = 0.15 if form.place in ("tree", "shrub") else 0.03
-        across, along = factor * (1 + dice.either(spread)), factor * (1 + dice.either(spread))
+        across, along = factor * (1 + rng.either(spread)), factor * (1 + rng.either(spread))
         kind = None if form.place == "scenery" else form.kind
-        return Thing(kind, shape, width * across, depth * along, height * factor, dice.sign())
+        return Thing(kind, shape, width * across, depth * along, height * factor, rng.sign())
 
     def stand(
         self, thing: Thing | None, x: float, y: float, yaw: float | None = None, core: float = 1, z: float = 0
@@ -106,7 +106,7 @@ class Site(Layout):
         """At a random yaw unless told. Only the share `core` of its width and depth needs free ground."""
         if thing is None or not self.sees(x, y, _MARGIN + max(thing.width, thing.depth) / 2):
             return None
-        yaw = self.dice.heading() if yaw is None else yaw
+        yaw = self.rng.heading() if yaw is None else yaw
         size = thing.width * core, thing.depth * core, thing.height
         if not self.is_free(size, x, y, z, yaw):
             return None

@@ -5,8 +5,8 @@ from functools import cache
 
 import numpy as np
 
-from fewbox.simulate.dice import Dice
 from fewbox.simulate.layout import Thing
+from fewbox.simulate.rng import Rng
 from fewbox.simulate.shape import FOLIAGE, Shape
 from fewbox.simulate.sketch import Sketch, spaced
 
@@ -14,10 +14,10 @@ FOUNDATION = 1.5  # metres of a building that are underground, so that none floa
 _VARIANTS = 40
 
 
-def structure(dice: Dice, build: Callable[[Sketch], Shape]) -> Thing:
+def structure(rng: Rng, build: Callable[[Sketch], Shape]) -> Thing:
     """One of the shapes that a function below builds. Its length runs along x and its front faces -y."""
-    shape = _built(build, dice.randrange(_VARIANTS))
-    return Thing(None, shape, *shape.size, dice.sign())
+    shape = _built(build, rng.randrange(_VARIANTS))
+    return Thing(None, shape, *shape.size, rng.sign())
 
 
 @cache

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fewbox.ops.jit import kernel
-from fewbox.simulate.dice import Dice
+from fewbox.simulate.rng import Rng
 
 _CELLS, _CELL = 128, 1.4  # the noise repeats after this many cells of this many metres
 _HALF_WIDTH, _STEP = 100.0, 0.05  # of the cross-section, in metres: fine enough for a kerb's face
@@ -34,15 +34,15 @@ class Terrain(NamedTuple):
 
 
 def make_terrain(
-    dice: Dice, knots: Sequence[Knot], slope: float, undulation: float, bend: float = 0.0
+    rng: Rng, knots: Sequence[Knot], slope: float, undulation: float, bend: float = 0.0
 ) -> Terrain:
     """`slope` is the rise per metre, in a random direction; `undulation` is in metres."""
-    rng, uphill = dice.arrays(), dice.heading()
+    np_rng, uphill = rng.arrays(), rng.heading()
     table = np.array(sorted(knots))
     across = np.arange(-_HALF_WIDTH, _HALF_WIDTH, _STEP)
     section = np.column_stack([np.interp(across, table[:, 0], column) for column in table.T[1:]])
-    long = undulation * (_smooth(rng, 8) + 0.2 * _smooth(rng, 24))
-    bumps = np.clip(0.8 * _smooth(rng, 40) + 0.5 * rng.standard_normal((_CELLS, _CELLS)), -2, 2)
+    long = undulation * (_smooth(np_rng, 8) + 0.2 * _smooth(np_rng, 24))
+    bumps = np.clip(0.8 * _smooth(np_rng, 40) + 0.5 * np_rng.standard_normal((_CELLS, _CELLS)), -2, 2)
     highest = long.max() + (section[:, 0] + 2 * section[:, 1]).max()
     return Terrain(
         slope * math.cos(uphill),
@@ -54,9 +54,9 @@ def make_terrain(
     )
 
 
-def _smooth(rng: np.random.Generator, knots: int) -> np.ndarray:
+def _smooth(np_rng: np.random.Generator, knots: int) -> np.ndarray:
     """(cells, cells) noise of unit spread that wraps around."""
-    return _blend(knots) @ rng.standard_normal((knots, knots)) @ _blend(knots).T
+    return _blend(knots) @ np_rng.standard_normal((knots, knots)) @ _blend(knots).T
 
 
 @cache

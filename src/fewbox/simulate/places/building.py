@@ -9,33 +9,33 @@ _THICK = 0.14
 
 def build_shell(layout: Layout, height: float) -> None:
     """Wall 0 gets no doorway, so that large furniture finds a place."""
-    dice = layout.dice
-    beyond = dice.uniform(1.1, 3.5)
+    rng = layout.rng
+    beyond = rng.uniform(1.1, 3.5)
     outer = (layout.width + 2 * beyond, layout.depth + 2 * beyond, 0.1)
     layout.block(outer, 0, 0, -0.1)
-    if dice.chance(0.06):  # a yard, or a scan cropped short of its walls
+    if rng.chance(0.06):  # a yard, or a scan cropped short of its walls
         return
     layout.block(outer, 0, 0, height)
-    skirting = dice.choice([0.0, dice.uniform(0.07, 0.15)])
+    skirting = rng.choice([0.0, rng.uniform(0.07, 0.15)])
     for side in range(4):
         wall = layout.wall(side)
-        opening = dice.weighted({"none": 4, "window": 3, "door": 2 * (side != 0), "gap": int(side != 0)})
+        opening = rng.weighted({"none": 4, "window": 3, "door": 2 * (side != 0), "gap": int(side != 0)})
         _wall(layout, wall, height, opening)
         if opening == "gap":
             layout.block((wall.width + 2 * beyond, 0.1, height), *wall.point(0, beyond), 0, wall.yaw)
         elif skirting and opening != "door":
             _against(layout, wall, 0, (wall.width, 0.015, skirting))
-        if side != 0 or dice.chance(0.3):
+        if side != 0 or rng.chance(0.3):
             _irregularity(layout, wall, height)
-    if min(layout.width, layout.depth) > 5.5 and dice.chance(0.3):
-        thickness = dice.uniform(0.25, 0.6)
+    if min(layout.width, layout.depth) > 5.5 and rng.chance(0.3):
+        thickness = rng.uniform(0.25, 0.6)
         layout.block(
-            (thickness, thickness, height), dice.either(layout.width / 3), dice.either(layout.depth / 3)
+            (thickness, thickness, height), rng.either(layout.width / 3), rng.either(layout.depth / 3)
         )
 
 
 def _wall(layout: Layout, wall: Thing, height: float, opening: str) -> None:
-    dice = layout.dice
+    rng = layout.rng
 
     def piece(left: float, right: float, bottom: float, top: float) -> None:
         if right > left and top > bottom:
@@ -48,23 +48,23 @@ def _wall(layout: Layout, wall: Thing, height: float, opening: str) -> None:
 
     end = wall.width / 2 + _THICK
     filling = layout.draw(opening)
-    width, tall = (filling.width, filling.height) if filling else (dice.uniform(0.8, 1.8), 2.05)
+    width, tall = (filling.width, filling.height) if filling else (rng.uniform(0.8, 1.8), 2.05)
     if not (filling or opening == "gap") or width > wall.width - 0.3 or tall > height:
         piece(-end, end, 0, height)
         return
-    middle = dice.either((wall.width - width) / 2 - 0.1)
-    sill = min(dice.uniform(0.65, 1.1), max(height - tall - 0.15, 0)) if opening == "window" else 0
+    middle = rng.either((wall.width - width) / 2 - 0.1)
+    sill = min(rng.uniform(0.65, 1.1), max(height - tall - 0.15, 0)) if opening == "window" else 0
     left, right = middle - width / 2 + 0.02, middle + width / 2 - 0.02
     piece(-end, left, 0, height)
     piece(right, end, 0, height)
     piece(left, right, 0, sill)
     piece(left, right, sill + tall - 0.02, height)
     if filling:
-        recess = dice.uniform(-0.04, 0.1) if opening == "window" else -0.03
+        recess = rng.uniform(-0.04, 0.1) if opening == "window" else -0.03
         placed = layout.force(filling, *wall.point(middle, filling.depth / 2 + recess), wall.yaw, sill)
-        if dice.chance(0.15):
+        if rng.chance(0.15):
             layout.feature(placed)
-    if opening == "window" and dice.chance(0.4):
+    if opening == "window" and rng.chance(0.4):
         curtain = layout.draw("curtain")
         for edge in (left, right) if curtain and curtain.width < 1.1 else (middle,):
             if curtain and curtain.height < height:
@@ -76,20 +76,20 @@ def _wall(layout: Layout, wall: Thing, height: float, opening: str) -> None:
 
 def _irregularity(layout: Layout, wall: Thing, height: float) -> None:
     """Box-like parts of buildings, which a detector must learn not to take for furniture."""
-    dice = layout.dice
+    rng = layout.rng
     sizes = {
-        "pilaster": (dice.uniform(0.2, 1.3), dice.uniform(0.08, 0.5), height),
-        "corner": (dice.uniform(0.1, 0.35) * wall.width, dice.uniform(0.3, 1.2), height),
-        "stub": (0.12, dice.uniform(0.4, 1.4), dice.choice([height, height, 1.15])),
-        "ledge": (wall.width, dice.uniform(0.06, 0.25), dice.uniform(0.2, 1.2)),
-        "bulkhead": (wall.width, dice.uniform(0.25, 0.7), dice.uniform(0.2, 0.4)),
+        "pilaster": (rng.uniform(0.2, 1.3), rng.uniform(0.08, 0.5), height),
+        "corner": (rng.uniform(0.1, 0.35) * wall.width, rng.uniform(0.3, 1.2), height),
+        "stub": (0.12, rng.uniform(0.4, 1.4), rng.choice([height, height, 1.15])),
+        "ledge": (wall.width, rng.uniform(0.06, 0.25), rng.uniform(0.2, 1.2)),
+        "bulkhead": (wall.width, rng.uniform(0.25, 0.7), rng.uniform(0.2, 0.4)),
     }
-    part = dice.weighted({"none": 12, "pilaster": 2, "corner": 2, "stub": 1, "ledge": 0.6, "bulkhead": 1})
+    part = rng.weighted({"none": 12, "pilaster": 2, "corner": 2, "stub": 1, "ledge": 0.6, "bulkhead": 1})
     if part == "none" or sizes[part][1] > 0.3 * min(layout.width, layout.depth):
         return
     size = sizes[part]
     slack = (wall.width - size[0]) / 2
-    along = slack * dice.sign() if part == "corner" else dice.either(slack)
+    along = slack * rng.sign() if part == "corner" else rng.either(slack)
     _against(layout, wall, along, size, height - size[2] if part == "bulkhead" else 0)
 
 
@@ -101,12 +101,12 @@ def _against(
 
 def lay_rug(layout: Layout) -> None:
     """Call it last: it goes under the furniture."""
-    dice = layout.dice
+    rng = layout.rng
     size = (
-        layout.width * dice.uniform(0.2, 0.6),
-        layout.depth * dice.uniform(0.2, 0.6),
-        dice.uniform(0.008, 0.03),
+        layout.width * rng.uniform(0.2, 0.6),
+        layout.depth * rng.uniform(0.2, 0.6),
+        rng.uniform(0.008, 0.03),
     )
     layout.block(
-        size, dice.either(layout.width / 6), dice.either(layout.depth / 6), 0, dice.choice([0, math.pi / 2])
+        size, rng.either(layout.width / 6), rng.either(layout.depth / 6), 0, rng.choice([0, math.pi / 2])
     )

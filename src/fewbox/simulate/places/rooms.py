@@ -5,11 +5,11 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from fewbox.simulate.catalogue import Catalogue
-from fewbox.simulate.dice import Dice
 from fewbox.simulate.layout import Layout, Thing
 from fewbox.simulate.places import arrangements
 from fewbox.simulate.places.building import build_shell, lay_rug
 from fewbox.simulate.places.scatter import litter, scatter, scatter_any, strew
+from fewbox.simulate.rng import Rng
 
 
 class _Plan(NamedTuple):
@@ -84,22 +84,22 @@ _PLANS = (
 )
 
 
-def furnish_room(dice: Dice, catalogue: Catalogue, featured: list[str]) -> Layout:
+def furnish_room(rng: Rng, catalogue: Catalogue, featured: list[str]) -> Layout:
     """The `featured` forms get the first choice of place, and are the only subjects."""
-    plan = dice.choices(_PLANS, [plan.weight for plan in _PLANS])[0]
+    plan = rng.choices(_PLANS, [plan.weight for plan in _PLANS])[0]
     least = 4.5 + math.sqrt(len(featured)) / 2 if featured else 0
-    layout = Layout(dice, catalogue, *(max(side, least) for side in dice.sizes(plan.widths, plan.depths)))
-    build_shell(layout, dice.uniform(2.4, 3.3))
+    layout = Layout(rng, catalogue, *(max(side, least) for side in rng.sizes(plan.widths, plan.depths)))
+    build_shell(layout, rng.uniform(2.4, 3.3))
     shown = place_featured(layout, featured)
     plan.furnish(layout)
     bare = plan.furnish is arrangements.corridor
-    busy = dice.random() ** 0.7 * min(layout.width * layout.depth / 18, 1.4) * (dice.random() if bare else 1)
-    for name in dice.choices(plan.extras.split(), k=round(7 * busy + dice.random() * (not bare))):
+    busy = rng.random() ** 0.7 * min(layout.width * layout.depth / 18, 1.4) * (rng.random() if bare else 1)
+    for name in rng.choices(plan.extras.split(), k=round(7 * busy + rng.random() * (not bare))):
         scatter(layout, name)
-    scatter_any(layout, ("wall", "floor", "hung", "any"), round(3.5 * busy * dice.random()))
-    litter(layout, round(12 * busy * dice.random()))
-    strew(layout, dice.choice([1, 3, 6, 10]))
-    if dice.chance(0.2):
+    scatter_any(layout, ("wall", "floor", "hung", "any"), round(3.5 * busy * rng.random()))
+    litter(layout, round(12 * busy * rng.random()))
+    strew(layout, rng.choice([1, 3, 6, 10]))
+    if rng.chance(0.2):
         lay_rug(layout)
     layout.subjects = shown or layout.subjects
     return layout
@@ -107,11 +107,11 @@ def furnish_room(dice: Dice, catalogue: Catalogue, featured: list[str]) -> Layou
 
 def place_featured(layout: Layout, featured: list[str]) -> list[Thing]:
     """A few of each, near each other, so that one view can hold every kind."""
-    dice, shown = layout.dice, list[Thing]()
+    rng, shown = layout.rng, list[Thing]()
     if any(layout.catalogue.forms[name].place == "top" for name in featured):
         layout.on_floor(layout.draw("table"), 0.5, square=True)
     for name in featured:
         shown += scatter(
-            layout, name, dice.randint(1, 3 if len(featured) < 4 else 1), shown[0] if shown else None
+            layout, name, rng.randint(1, 3 if len(featured) < 4 else 1), shown[0] if shown else None
         )
     return shown

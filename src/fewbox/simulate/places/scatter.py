@@ -32,20 +32,20 @@ _ON_WALL = {"picture": 8, "mirror": 1.5, "wall_shelf": 1.5, "clock": 0.5, "dispe
 
 def draw_for_room(layout: Layout, name: str) -> Thing | None:
     resized = layout.catalogue.forms[name].place == "any"
-    return layout.draw(name, layout.dice.log_uniform(0.45, 1.9) / layout.scale if resized else None)
+    return layout.draw(name, layout.rng.log_uniform(0.45, 1.9) / layout.scale if resized else None)
 
 
 def scatter(layout: Layout, name: str, count: int = 1, by: Thing | None = None) -> list[Thing]:
     """Places up to `count` of a form: apart, grouped, in a row or stacked. `by` is a thing to keep near."""
-    dice, form, placed = layout.dice, layout.catalogue.forms.get(name), list[Thing]()
+    rng, form, placed = layout.rng, layout.catalogue.forms.get(name), list[Thing]()
     if form is None:
         return placed
-    thing, alike = draw_for_room(layout, name), dice.chance(0.5)
-    pattern = dice.weighted({"apart": 3, "group": 3, "row": 2, "stack": 1.2})
+    thing, alike = draw_for_room(layout, name), rng.chance(0.5)
+    pattern = rng.weighted({"apart": 3, "group": 3, "row": 2, "stack": 1.2})
     for _ in range(count):
         last, new = placed[-1] if placed else None, None
         if last and pattern == "row":
-            new = layout.beside(thing, last, 1, dice.uniform(0.01, 0.3))
+            new = layout.beside(thing, last, 1, rng.uniform(0.01, 0.3))
         elif last and pattern == "stack" and last.z + last.height < 1.3 and form.place in ("hall", "any"):
             new = layout.on_top(thing, last, 0.2, overhang=True)
         if new := new or _place(layout, thing, name, last if last and pattern == "group" else by):
@@ -56,18 +56,18 @@ def scatter(layout: Layout, name: str, count: int = 1, by: Thing | None = None) 
 
 
 def _place(layout: Layout, thing: Thing | None, name: str, by: Thing | None) -> Thing | None:
-    dice, form = layout.dice, layout.catalogue.forms[name]
+    rng, form = layout.rng, layout.catalogue.forms[name]
     if form.place in ("hung", "fitted"):
-        return layout.at_wall(thing, z=dice.uniform(*form.elevation))
+        return layout.at_wall(thing, z=rng.uniform(*form.elevation))
     if form.place in ("top", "small") or (form.place == "any" and thing and thing.longest < 0.7):
         tops = [other for other in supports(layout) if other.width > 0.4]
-        if tops and (placed := layout.on_top(thing, dice.choice(tops), 0.6)):
+        if tops and (placed := layout.on_top(thing, rng.choice(tops), 0.6)):
             return placed
     if by:
-        return layout.near(thing, by, dice.random() ** 2 * 0.8)
-    if dice.chance(0.9 if form.place == "wall" else 0.4):
+        return layout.near(thing, by, rng.random() ** 2 * 0.8)
+    if rng.chance(0.9 if form.place == "wall" else 0.4):
         return layout.at_wall(thing)
-    return layout.on_floor(thing, square=dice.chance(0.4))
+    return layout.on_floor(thing, square=rng.chance(0.4))
 
 
 def supports(layout: Layout) -> list[Thing]:
@@ -79,35 +79,35 @@ def supports(layout: Layout) -> list[Thing]:
 
 
 def scatter_any(layout: Layout, places: tuple[str, ...], kinds: int, most_of_each: int = 1) -> list[Thing]:
-    dice, names, placed = layout.dice, layout.catalogue.names(*places), []
+    rng, names, placed = layout.rng, layout.catalogue.names(*places), []
     for _ in range(kinds if names else 0):
-        placed += scatter(layout, dice.choice(names), dice.randint(1, most_of_each))
+        placed += scatter(layout, rng.choice(names), rng.randint(1, most_of_each))
     return placed
 
 
 def litter(layout: Layout, count: int) -> None:
     """Odds and ends on the floor by the furniture, and on the walls."""
-    dice, furniture = layout.dice, supports(layout)
+    rng, furniture = layout.rng, supports(layout)
     for _ in range(count):
-        hung = dice.chance(0.5)
-        name = dice.weighted(_ON_WALL if hung else _ON_FLOOR)
-        thing = layout.draw(name, dice.uniform(0.15, 0.6) if name == "thing" else None)
+        hung = rng.chance(0.5)
+        name = rng.weighted(_ON_WALL if hung else _ON_FLOOR)
+        thing = layout.draw(name, rng.uniform(0.15, 0.6) if name == "thing" else None)
         if hung:
-            layout.at_wall(thing, z=dice.uniform(1.0, 1.7))
+            layout.at_wall(thing, z=rng.uniform(1.0, 1.7))
         elif furniture:
-            layout.near(thing, dice.choice(furniture), 0.2 * dice.random())
+            layout.near(thing, rng.choice(furniture), 0.2 * rng.random())
 
 
 def strew(layout: Layout, density: float) -> None:
     """Odds and ends on the furniture: about `density` to the square metre."""
-    dice, names = layout.dice, layout.catalogue.names("small", "top")
+    rng, names = layout.rng, layout.catalogue.names("small", "top")
     left = 45  # a large room would otherwise spend most of its time here
     tops = supports(layout)
-    for support in dice.sample(tops, len(tops)):
+    for support in rng.sample(tops, len(tops)):
         seat = support.kind in ("chair", "sofa", "bed", "stool", "toilet", "bathtub")
-        expected = density * support.width * support.depth * (0.06 if seat else dice.uniform(0, 2))
-        for _ in range(min(int(expected + dice.random()), left, 12)):
-            name = dice.choice(names) if names and dice.chance(0.45) else dice.weighted(_ON_FURNITURE)
-            longest = dice.uniform(0.15, 0.5) if name in ("plant", "thing") else None
+        expected = density * support.width * support.depth * (0.06 if seat else rng.uniform(0, 2))
+        for _ in range(min(int(expected + rng.random()), left, 12)):
+            name = rng.choice(names) if names and rng.chance(0.45) else rng.weighted(_ON_FURNITURE)
+            longest = rng.uniform(0.15, 0.5) if name in ("plant", "thing") else None
             layout.on_top(layout.draw(name, longest), support)
             left -= 1

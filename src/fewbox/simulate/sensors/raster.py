@@ -49,7 +49,7 @@ def rasterise(triangles: np.ndarray, camera: Camera) -> tuple[np.ndarray, np.nda
     edge. Those three tests are linear in the pixel, as is 1 / depth, so nothing needs clipping.
     """
     rows, columns, focal = camera.rows, camera.columns, camera.focal
-    nearness = np.zeros((rows, columns), np.float32)
+    inverse_depth = np.zeros((rows, columns), np.float32)
     hit = np.zeros((rows, columns), np.int32)
     middle_x, middle_y = (columns - 1) / 2, (rows - 1) / 2
     (xx, xy, xz), (yx, yy, yz), (zx, zy, zz) = camera.axes[0], camera.axes[1], camera.axes[2]
@@ -89,9 +89,9 @@ def rasterise(triangles: np.ndarray, camera: Camera) -> tuple[np.ndarray, np.nda
             start = at_corner + per_row * row
             for column in range(math.ceil(span[0]), math.floor(span[1]) + 1):
                 near = np.float32(start + per_column * column)
-                if near > nearness[row, column]:
-                    nearness[row, column], hit[row, column] = near, index
-    return nearness, hit
+                if near > inverse_depth[row, column]:
+                    inverse_depth[row, column], hit[row, column] = near, index
+    return inverse_depth, hit
 
 
 @kernel(fastmath=True, inline=True)

@@ -1,23 +1,31 @@
 """A very small network that says how upright a scan looks about an axis, how large, and whether outdoors.
 
-It sees shape alone. `fewbox.training.judge` fits it to simulated scans.
+It sees shape alone. `fewbox.training.frame_network` fits it to simulated scans.
 """
 
+from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from fewbox.geometry.survey import Survey
+from fewbox.geometry.frame.patches import Patches
 from fewbox.ops.jit import kernel
 
-WEIGHTS = Path(__file__).with_name("judge.npz")
+WEIGHTS = Path(__file__).with_name("network.npz")
 LOG_WIDTHS = np.log(2) * np.arange(-3, 11.5, 0.5)  # of the widths that it tells apart, in metres
 FEATURES = 27
+# The inputs and outputs of each linear layer, by its key in the weights file.
+LAYERS = {
+    "patch1": (FEATURES, 40),
+    "patch2": (40, 48),
+    "scan": (48, 96),
+    "verdict": (96, 2 + len(LOG_WIDTHS)),
+}
 
 
-class Verdicts(NamedTuple):
+class Prediction(NamedTuple):
     """For each of C directions, were it up."""
 
     upright: np.ndarray  # (C,) log odds
@@ -25,24 +33,28 @@ class Verdicts(NamedTuple):
     widths: np.ndarray  # (C, len(LOG_WIDTHS)) logits
 
 
-def judge(scan: Survey, ups: np.ndarray) -> Verdicts:
-    """`ups` are (C, 3) directions."""
-    weights = _weights()
-    hidden = describe(scan, ups)
-    for layer in ("patch1", "patch2"):  # a product per direction is too small to wake any BLAS thread
+def predict(patches: Patches, ups: np.ndarray) -> Prediction:
+    """For (C, 3) candidate up directions."""
+    outputs = forward(_weights(), patch_features(patches, ups)).astype(np.float64)
+    return Prediction(outputs[:, 0], outputs[:, 1], outputs[:, 2:])
+
+
+def forward(weights: Mapping[str, Any], features: Any) -> Any:
+    """A PointNet, from (..., FEATURES, patches) to (..., outputs). Takes arrays or, to train, tensors."""
+    hidden = features
+    for layer in ("patch1", "patch2"):  # one product per direction is too small to wake any BLAS thread
         hidden = weights[layer] @ hidden
         hidden += weights[f"{layer}_bias"][:, None]
-        np.maximum(hidden, 0, out=hidden)
-    pooled = hidden.sum(2) / hidden.shape[2]
-    hidden = np.maximum(pooled @ weights["scan"].T + weights["scan_bias"], 0)
-    verdict = (hidden @ weights["verdict"].T + weights["verdict_bias"]).astype(np.float64)
-    return Verdicts(verdict[:, 0], verdict[:, 1], verdict[:, 2:])
+        hidden = hidden.clip(0)
+    pooled = hidden.sum(-1) / hidden.shape[-1]
+    hidden = (pooled @ weights["scan"].T + weights["scan_bias"]).clip(0)
+    return hidden @ weights["verdict"].T + weights["verdict_bias"]
 
 
-def describe(scan: Survey, ups: np.ndarray) -> np.ndarray:
+def patch_features(patches: Patches, ups: np.ndarray) -> np.ndarray:
     """(C, FEATURES, PATCHES) float32: each patch's place in the scan, if each direction were up."""
-    patches = scan.centers, scan.normals, scan.roughness, scan.radii, scan.skews
-    return _describe(*patches, scan.spread, ups.astype(np.float32))
+    columns = patches.centers, patches.normals, patches.roughness, patches.radii, patches.skews
+    return _patch_features(*columns, patches.spread, ups.astype(np.float32))
 
 
 @cache
@@ -73,7 +85,7 @@ def _surroundings(centers: np.ndarray, normals: np.ndarray) -> np.ndarray:
 
 
 @kernel(fastmath=True)
-def _describe(
+def _patch_features(
     centers: np.ndarray,
     normals: np.ndarray,
     roughness: np.ndarray,

@@ -6,10 +6,10 @@ import numpy as np
 
 from fewbox.errors import FewboxError
 from fewbox.geometry.boxes import Boxes
-from fewbox.geometry.judge import LOG_WIDTHS
+from fewbox.geometry.frame.network import LOG_WIDTHS
+from fewbox.geometry.frame.patches import Patches
+from fewbox.geometry.frame.up import DIRECTIONS, NAMES, Up
 from fewbox.geometry.scan import Scan
-from fewbox.geometry.survey import Survey
-from fewbox.geometry.up import DIRECTIONS, NAMES, Up
 
 METRES_PER_UNIT = {"m": 1.0, "cm": 0.01, "mm": 0.001, "ft": 0.3048, "in": 0.0254}
 _NAMES = tuple(METRES_PER_UNIT)
@@ -40,15 +40,15 @@ def default_units(scan: Scan, given: str, like: Sequence[tuple[float, float]]) -
 
 
 def find_units(
-    scan: Scan, surveyed: Survey, up: Up, given: str, boxes: Boxes | None, like: Sequence[tuple[float, float]]
+    scan: Scan, patches: Patches, up: Up, given: str, boxes: Boxes | None, like: Sequence[tuple[float, float]]
 ) -> tuple[str, str]:
     """The name of the unit and the reason for it. `like` is as for `find_frame`."""
     # Surveyors' formats mean what they state. glTF states metres, and gets whatever its writer had.
     if up.width_logits is None or given != "auto" or (scan.units and (scan.up, scan.units) != ("y", "m")):
         return default_units(scan, given, like)
     taught, spacings = _taught(like), [spacing for _, spacing in like if spacing > 0]
-    chances = _by_looks(surveyed, up.width_logits, up.outdoors) * _by_origin(surveyed, up)
-    chances *= _usual(surveyed, up.outdoors, taught, spacings)
+    chances = _by_looks(patches, up.width_logits, up.outdoors) * _by_origin(patches, up)
+    chances *= _usual(patches, up.outdoors, taught, spacings)
     if boxes is not None and len(boxes):
         length = np.median(boxes.size.max(1))
         chances *= _ordinary(length, _OBJECTS) + up.outdoors * _ordinary(length, _OUTDOOR_OBJECTS)
@@ -64,7 +64,7 @@ def find_units(
     sure = chances[best] >= _SURE and (taught[best] or name not in ("ft", "in"))
     if not sure and not (name == "m" and metres_expected):
         raise FewboxError(
-            f"{scan.name}: cannot tell its units (it is about {surveyed.width:,.0f} wide, which could be "
+            f"{scan.name}: cannot tell its units (it is about {patches.width:,.0f} wide, which could be "
             f"{name} or {_NAMES[rival]}); give --units"
         )
     return name, "stated by the format" if name == scan.units else "from its size and point spacing"
@@ -75,37 +75,37 @@ def _taught(like: Sequence[tuple[float, float]]) -> np.ndarray:
     return (np.abs(np.array([metres for metres, _ in like]) / _METRES[:, None] - 1) < 1e-3).any(1)
 
 
-def _usual(surveyed: Survey, outdoors: float, taught: np.ndarray, spacings: Sequence[float]) -> np.ndarray:
+def _usual(patches: Patches, outdoors: float, taught: np.ndarray, spacings: Sequence[float]) -> np.ndarray:
     """For each unit, how often such a scan is saved in it, given the units and spacings taught on."""
-    place, width = np.array([1 - outdoors, outdoors]), surveyed.width
+    place, width = np.array([1 - outdoors, outdoors]), patches.width
     usual = _USUAL.copy()
     # Indoors, only rooms are in feet, and a small room in metres can look much like a table top.
     least, most = _ROOM_IN_FEET
     usual[0, _NAMES.index("ft")] /= 1 + (least / width) ** 8 + min((width / most) ** 6, 20)
     usual[0, _NAMES.index("cm")] /= 1 + min((width / _WIDE_IN_CENTIMETRES) ** 5, 20)
-    alike = _near(surveyed.spacing * _METRES[:, None], np.array(spacings), 0.3).max(1, initial=0)
+    alike = _near(patches.spacing * _METRES[:, None], np.array(spacings), 0.3).max(1, initial=0)
     return np.maximum(place @ usual, taught) + alike * (place @ _ALIKE + _ALIKE_AND_TAUGHT * taught)
 
 
-def _by_looks(surveyed: Survey, width_logits: np.ndarray, outdoors: float) -> np.ndarray:
+def _by_looks(patches: Patches, width_logits: np.ndarray, outdoors: float) -> np.ndarray:
     """For each unit, how well the scan's width and spacing then go with its shape."""
     looks = np.exp(width_logits - width_logits.max())
-    as_judged = np.interp(np.log(surveyed.width * _METRES), LOG_WIDTHS, looks / looks.sum(), left=0, right=0)
-    inside, outside = _ordinary(surveyed.spacing, _SPACINGS), _ordinary(surveyed.spacing, _OUTDOOR_SPACINGS)
+    as_judged = np.interp(np.log(patches.width * _METRES), LOG_WIDTHS, looks / looks.sum(), left=0, right=0)
+    inside, outside = _ordinary(patches.spacing, _SPACINGS), _ordinary(patches.spacing, _OUTDOOR_SPACINGS)
     deceived = _LOOKS_DECEIVE / len(looks)
-    inside *= as_judged + deceived * _ordinary(surveyed.width, _WIDTHS)
-    outside *= (as_judged + 4 * deceived) * _ordinary(surveyed.width, _OUTDOOR_WIDTHS)
+    inside *= as_judged + deceived * _ordinary(patches.width, _WIDTHS)
+    outside *= (as_judged + 4 * deceived) * _ordinary(patches.width, _OUTDOOR_WIDTHS)
     return (1 - outdoors) * inside + outdoors * outside + 1e-300
 
 
-def _by_origin(surveyed: Survey, up: Up) -> np.ndarray:
+def _by_origin(patches: Patches, up: Up) -> np.ndarray:
     """For each unit, a factor from where the scan lies: round a lidar at the origin, or on a map."""
-    place = surveyed.points[0]
-    if surveyed.is_on_map(DIRECTIONS[NAMES.index(up.name)]) and np.abs(place).max() < _FARTHEST_ON_MAP:
+    place = patches.points[0]
+    if patches.is_on_map(DIRECTIONS[NAMES.index(up.name)]) and np.abs(place).max() < _FARTHEST_ON_MAP:
         return np.array([10, 1, 1, 10, 1])
-    if np.linalg.norm(np.cross(place, up.direction)) > surveyed.width:
+    if np.linalg.norm(np.cross(place, up.direction)) > patches.width:
         return np.ones(len(_NAMES))
-    few = surveyed.points[:512]
+    few = patches.points[:512]
     nearest = few[np.einsum("ij,ij->i", few, few).argsort()[: len(few) // 3]]
     drop = -np.sort(nearest @ up.direction)[len(nearest) // 5]
     return 1 + 8 * up.outdoors * _near(max(drop, 1e-9) * _METRES, _SENSOR_HEIGHT, 0.4)

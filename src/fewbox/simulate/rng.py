@@ -7,7 +7,7 @@ from collections.abc import Mapping
 import numpy as np
 
 
-class Dice(random.Random):
+class Rng(random.Random):
     def chance(self, probability: float) -> bool:
         return self.random() < probability
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fewbox.geometry.survey import Survey
+from fewbox.geometry.frame.patches import Patches
 from fewbox.ops.jit import kernel
 
 _POINTS = 2048
@@ -12,22 +12,22 @@ _CANOPY = 0.3  # the median roughness of a scan that is mostly foliage
 _PLUMB = np.radians(3.5)
 
 
-def only_slopes(surveyed: Survey, lean: np.ndarray, axis: np.ndarray, width: float, outdoors: float) -> bool:
+def only_slopes(patches: Patches, lean: np.ndarray, axis: np.ndarray, width: float, outdoors: float) -> bool:
     """Whether `axis` is up, though the surfaces suggest `lean`.
 
     `width` is the scan's in metres, and `outdoors` the chance that it was made there.
     """
-    if surveyed.is_on_map(axis):  # whoever put it there levelled it
+    if patches.is_on_map(axis):  # whoever put it there levelled it
         return True
     if lean @ axis < _STEEPEST or width < _NARROWEST_SITE:
         return False
     points = np.ascontiguousarray(
-        (surveyed.points[:_POINTS] - surveyed.points[0]).T / surveyed.width, np.float32
+        (patches.points[:_POINTS] - patches.points[0]).T / patches.width, np.float32
     )
     if width > _WIDEST_ROOM or outdoors > 0.5:
         # From the air, a canopy hides what is straight below it, so other directions outvote the true one.
         # Hence foliage proves no lean, and a lean must outvote the directions on both sides of it.
-        if np.median(surveyed.roughness) > _CANOPY:
+        if np.median(patches.roughness) > _CANOPY:
             return True
         beyond = 2 * (lean @ axis) * lean - axis
         return not all(_outvotes(points, lean, other, 1.3) for other in (axis, beyond))

@@ -1,4 +1,4 @@
-"""Fits `fewbox.geometry.judge` to simulated scans: `python -m fewbox.training.judge`."""
+"""Fits `fewbox.geometry.frame.network` to simulated scans: `python -m fewbox.training.frame_network`."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -9,43 +9,25 @@ import torch
 from torch import nn
 
 from fewbox.geometry.boxes import yaw_rotation
-from fewbox.geometry.inliers import find_inliers
-from fewbox.geometry.judge import FEATURES, LOG_WIDTHS, WEIGHTS, describe
+from fewbox.geometry.frame.inliers import find_inliers
+from fewbox.geometry.frame.network import LAYERS, LOG_WIDTHS, WEIGHTS, forward, patch_features
+from fewbox.geometry.frame.patches import PATCHES, Patches, find_patches
+from fewbox.geometry.frame.up import candidates
 from fewbox.geometry.scene import Scene
-from fewbox.geometry.survey import PATCHES, Survey, survey
-from fewbox.geometry.up import candidates
 from fewbox.simulate import SimulationSettings, simulate_scene
 from fewbox.simulate.floors import building
 from fewbox.simulate.settings import OUTDOOR_SENSORS
-from fewbox.training.judge_sites import aerial_site, block_site, sloping, sweep_site
+from fewbox.training.frame_scans import aerial_site, block_site, sloping, sweep_site
 
 FIRST_SEED = 7_000_000  # far from the seeds of the tests
-_RIVALS = 4  # directions compared at a time
+_CANDIDATES = 4  # directions compared at a time
 _BATCH = 32
 
 
 class Example(NamedTuple):
-    surveyed: Survey
+    patches: Patches
     ups: np.ndarray  # (C, 3): the true one, its opposite, and other candidates
     outdoors: bool
-
-
-class Judge(nn.Module):
-    """The twin of `judge` that learns."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.patch1, self.patch2 = nn.Linear(FEATURES, 40), nn.Linear(40, 48)
-        self.scan, self.verdict = nn.Linear(48, 96), nn.Linear(96, 2 + len(LOG_WIDTHS))
-
-    def forward(self, features: torch.Tensor) -> torch.Tensor:
-        """(..., patches, FEATURES) to (..., 2 + widths)."""
-        pooled = self.patch2(self.patch1(features).relu()).relu().mean(-2)
-        return self.verdict(self.scan(pooled).relu())
-
-    def arrays(self) -> dict[str, np.ndarray]:
-        state = self.state_dict().items()
-        return {name.removesuffix(".weight").replace(".", "_"): value.numpy() for name, value in state}
 
 
 def examples(indoors: int, outdoors: int) -> list[Example]:
@@ -54,9 +36,9 @@ def examples(indoors: int, outdoors: int) -> list[Example]:
     for outside, scans in ((False, _indoor_scans(indoors)), (True, _outdoor_scans(outdoors))):
         for rng, points in scans:
             for version in (points, _damaged(rng, rng.permutation(points), 0.15 if outside else 1)):
-                if (surveyed := survey(find_inliers(np.ascontiguousarray(version)))) is not None:
-                    ups = _directions(rng, surveyed, outside)
-                    made.append(Example(replace(surveyed, points=np.empty((0, 3))), ups, outside))
+                if (patches := find_patches(find_inliers(np.ascontiguousarray(version)))) is not None:
+                    ups = _directions(rng, patches, outside)
+                    made.append(Example(replace(patches, points=np.empty((0, 3))), ups, outside))
     return made
 
 
@@ -97,33 +79,36 @@ def _outdoor_scans(count: int) -> Iterator[tuple[np.random.Generator, np.ndarray
             yield rng, sloping(points, gradient, rng.uniform(0, 2 * np.pi))
 
 
-def fit(made: Sequence[Example], epochs: int = 22) -> Judge:
+def fit(made: Sequence[Example], epochs: int = 22) -> dict[str, np.ndarray]:
+    """The weights, as `forward` takes them."""
     torch.manual_seed(0)
-    rng, model = np.random.default_rng(0), Judge()
-    optimiser = torch.optim.AdamW(model.parameters(), weight_decay=0.02)
+    rng, weights = np.random.default_rng(0), {}
+    for name, sizes in LAYERS.items():
+        weights[name], weights[f"{name}_bias"] = nn.Linear(*sizes).parameters()
+    optimiser = torch.optim.AdamW(weights.values(), weight_decay=0.02)
     steps = epochs * len(made) // _BATCH
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 1e-2, total_steps=steps, pct_start=0.1)
     for _ in range(steps):
         batch = [made[i] for i in rng.integers(len(made), size=_BATCH)]
-        verdicts = model(torch.from_numpy(np.stack([_features(rng, example) for example in batch])))
+        outputs = forward(weights, torch.from_numpy(np.stack([_features(rng, example) for example in batch])))
         # Smoothing bounds the odds, so that a scan unlike any of these cannot be judged with certainty.
         first = torch.zeros(_BATCH, dtype=torch.long)
-        loss = nn.functional.cross_entropy(verdicts[:, :, 0], first, label_smoothing=2e-4)
-        log_widths = np.log([example.surveyed.width for example in batch])
+        loss = nn.functional.cross_entropy(outputs[:, :, 0], first, label_smoothing=2e-4)
+        log_widths = np.log([example.patches.width for example in batch])
         # Real sites differ from simulated ones more than real rooms do.
         deviations = np.array([[0.5 if example.outdoors else 0.35] for example in batch])
         near = (
             torch.from_numpy(-(((log_widths[:, None] - LOG_WIDTHS) / deviations) ** 2) / 2).float().softmax(1)
         )
-        loss = loss + 0.5 * nn.functional.cross_entropy(verdicts[:, 0, 2:], near)
+        loss = loss + 0.5 * nn.functional.cross_entropy(outputs[:, 0, 2:], near)
         outdoors = torch.tensor([0.995 if example.outdoors else 0.005 for example in batch])
-        loss = loss + 0.5 * nn.functional.binary_cross_entropy_with_logits(verdicts[:, 0, 1], outdoors)
+        loss = loss + 0.5 * nn.functional.binary_cross_entropy_with_logits(outputs[:, 0, 1], outdoors)
         optimiser.zero_grad()
         loss.backward()
-        nn.utils.clip_grad_norm_(model.parameters(), 2.0)
+        nn.utils.clip_grad_norm_(weights.values(), 2.0)
         optimiser.step()
         schedule.step()
-    return model
+    return {name: value.detach().numpy() for name, value in weights.items()}
 
 
 def _damaged(rng: np.random.Generator, points: np.ndarray, noise: float) -> np.ndarray:
@@ -143,10 +128,10 @@ def _damaged(rng: np.random.Generator, points: np.ndarray, noise: float) -> np.n
     return points
 
 
-def _directions(rng: np.random.Generator, surveyed: Survey, outdoors: bool) -> np.ndarray:
+def _directions(rng: np.random.Generator, patches: Patches, outdoors: bool) -> np.ndarray:
     # The axis that a file's coordinates favour may be a level one, or lean a little from the true up.
     lean = np.radians(rng.choice([90, rng.uniform(8, 40)]))
-    ups, _ = candidates(surveyed, yaw_rotation(rng.uniform(0, 7)) @ [np.sin(lean), 0, np.cos(lean)])
+    ups, _ = candidates(patches, yaw_rotation(rng.uniform(0, 7)) @ [np.sin(lean), 0, np.cos(lean)])
     best = ups[ups[:, 2].argmax()]
     # Outdoors the ground may slope, so its normal is no rival. `only_slopes` tells that from a lean.
     right, wrong = np.cos(np.radians([30, 40] if outdoors else [5, 7]))
@@ -155,11 +140,11 @@ def _directions(rng: np.random.Generator, surveyed: Survey, outdoors: bool) -> n
 
 
 def _features(rng: np.random.Generator, example: Example) -> np.ndarray:
-    """(_RIVALS, half the patches, FEATURES), the true direction first."""
-    others = np.resize(1 + rng.permutation(len(example.ups) - 1), _RIVALS - 1)
-    features = describe(example.surveyed, example.ups[[0, *others]])
-    return features.swapaxes(1, 2).take(rng.permutation(PATCHES)[: PATCHES // 2], axis=1)
+    """(_CANDIDATES, FEATURES, half the patches), the true direction first."""
+    others = np.resize(1 + rng.permutation(len(example.ups) - 1), _CANDIDATES - 1)
+    features = patch_features(example.patches, example.ups[[0, *others]])
+    return features.take(rng.permutation(PATCHES)[: PATCHES // 2], axis=2)
 
 
 if __name__ == "__main__":
-    np.savez(WEIGHTS, **fit(examples(9000, 3500)).arrays())  # type: ignore[arg-type]
+    np.savez(WEIGHTS, **fit(examples(9000, 3500)))  # type: ignore[arg-type]

@@ -5,9 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from fewbox.errors import FewboxError
-from fewbox.geometry.frame import Frame, find_frame
+from fewbox.geometry.frame.finding import find_frame
+from fewbox.geometry.frame.transform import Frame
+from fewbox.geometry.frame.up import direction_of
 from fewbox.geometry.scan import Scan
-from fewbox.geometry.up import direction_of
 
 AGREEING, MOST_TRIED = 2, 10  # frames
 FEWEST_POINTS = 100  # in a frame that has a say

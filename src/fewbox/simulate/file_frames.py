@@ -8,7 +8,7 @@ from fewbox.geometry.frame import UP_AXES, Frame
 STYLES = ("z-up, m", "z-up", "y-up", "camera", "leaning")
 
 
-def random_saving(rng: np.random.Generator, style: str, points: np.ndarray) -> Frame:
+def random_file_frame(rng: np.random.Generator, style: str, points: np.ndarray) -> Frame:
     """A frame whose `points_to_scan` saves (N, 3) upright points in metres, seen from the origin.
 
     All styles but the first draw m, cm or mm. All but "camera" turn the scan and may move it 5e6 away.

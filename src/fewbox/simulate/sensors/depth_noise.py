@@ -7,14 +7,14 @@ from typing import NamedTuple
 import numpy as np
 
 from fewbox.ops.jit import kernel
-from fewbox.simulate.dice import Dice
+from fewbox.simulate.rng import Rng
 from fewbox.simulate.sensors.raster import Camera
 from fewbox.simulate.shape import FINISHES, GLASS
 
 STRAY = -1  # the surface of a point that lies on none
 
 
-class Flaws(NamedTuple):
+class SensorModel(NamedTuple):
     """Lengths are in metres. The defaults are a perfect sensor."""
 
     nearest: float = 0.0
@@ -33,72 +33,81 @@ class Flaws(NamedTuple):
     ghosts: float = 0.0  # the chance that glass returns a point from behind itself
 
 
-def depth_camera(dice: Dice) -> tuple[Flaws, float]:
-    """The flaws of one camera, and the angle across its picture."""
-    family = dice.weighted({"structured light": 5, "time of flight": 4, "stereo": 1})
-    flaws = Flaws(
+def depth_camera(rng: Rng) -> tuple[SensorModel, float]:
+    """A random depth camera, and the angle across its picture."""
+    family = rng.weighted({"structured light": 5, "time of flight": 4, "stereo": 1})
+    sensor = SensorModel(
         nearest=0.35,
-        farthest=dice.uniform(6, 11),
-        noise=dice.uniform(0.0004, 0.0018),
-        far_noise=dice.uniform(0.0001, 0.001),
-        ripple=dice.uniform(0.0002, 0.0013),
-        warp=dice.uniform(0, 0.0025),
-        blur=dice.random(),
-        grazing=dice.uniform(0.05, 0.33),
-        edge_loss=dice.uniform(0.05, 0.8),
-        flying=dice.uniform(0, 0.06),
-        ghosts=dice.choice([0.0, 0.05, 0.4]),
+        farthest=rng.uniform(6, 11),
+        noise=rng.uniform(0.0004, 0.0018),
+        far_noise=rng.uniform(0.0001, 0.001),
+        ripple=rng.uniform(0.0002, 0.0013),
+        warp=rng.uniform(0, 0.0025),
+        blur=rng.random(),
+        grazing=rng.uniform(0.05, 0.33),
+        edge_loss=rng.uniform(0.05, 0.8),
+        flying=rng.uniform(0, 0.06),
+        ghosts=rng.choice([0.0, 0.05, 0.4]),
     )
     if family == "time of flight":
-        flaws = flaws._replace(
-            noise=dice.uniform(0.001, 0.004),
-            ripple=flaws.ripple / 2,
-            vignette=dice.uniform(0.2, 1.4),
-            flying=dice.uniform(0.02, 0.3),
+        sensor = sensor._replace(
+            noise=rng.uniform(0.001, 0.004),
+            ripple=sensor.ripple / 2,
+            vignette=rng.uniform(0.2, 1.4),
+            flying=rng.uniform(0.02, 0.3),
         )
-        return flaws, math.radians(dice.uniform(64, 74))
-    flaws = flaws._replace(
-        disparity_step=dice.choice([0.0, 0.0029, 0.0029]), baseline=dice.choice([0.0, 0.05, 0.075])
+        return sensor, math.radians(rng.uniform(64, 74))
+    sensor = sensor._replace(
+        disparity_step=rng.choice([0.0, 0.0029, 0.0029]), baseline=rng.choice([0.0, 0.05, 0.075])
     )
     if family == "stereo":
-        flaws = flaws._replace(
-            farthest=dice.uniform(4.5, 7), ripple=dice.uniform(0.0015, 0.004), disparity_step=0.0
+        sensor = sensor._replace(
+            farthest=rng.uniform(4.5, 7), ripple=rng.uniform(0.0015, 0.004), disparity_step=0.0
         )
-    return flaws, math.radians(dice.uniform(55, 63))
+    return sensor, math.radians(rng.uniform(55, 63))
 
 
-def darkness(dice: Dice, rng: np.random.Generator, is_object: np.ndarray) -> np.ndarray:
+def darkness(rng: Rng, np_rng: np.random.Generator, is_object: np.ndarray) -> np.ndarray:
     """For each surface, how poorly it returns light: at 0.5 half its pixels are lost, at 1 nearly all."""
-    count, rate = len(is_object), dice.choice([0.0, 0.06, 0.12, 0.22])
+    count, rate = len(is_object), rng.choice([0.0, 0.06, 0.12, 0.22])
     drawn = count, GLASS + 1  # the finishes of indoor shapes
     parts = np.zeros((count, FINISHES))
-    parts[:, : GLASS + 1] = (rng.random(drawn) < rate) * rng.uniform(0.2, 0.9, drawn)
-    whole = (rng.random(count) < rate) * rng.uniform(0.2, 0.6, count)
+    parts[:, : GLASS + 1] = (np_rng.random(drawn) < rate) * np_rng.uniform(0.2, 0.9, drawn)
+    whole = (np_rng.random(count) < rate) * np_rng.uniform(0.2, 0.6, count)
     dark = np.maximum(parts * is_object[:, None], whole[:, None] * np.where(is_object, 1, 0.7)[:, None])
-    dark[:, GLASS] = rng.uniform(0.5, 1.6, count)
+    dark[:, GLASS] = np_rng.uniform(0.5, 1.6, count)
     return dark.ravel()
 
 
 def measure(
-    nearness: np.ndarray,
+    inverse_depth: np.ndarray,
     surfaces: np.ndarray,
     camera: Camera,
-    flaws: Flaws,
+    sensor: SensorModel,
     dark: np.ndarray,
-    rng: np.random.Generator,
+    np_rng: np.random.Generator,
 ) -> tuple[np.ndarray, np.ndarray]:
     """(N, 3) points in the layout's frame and their surfaces, from pictures of 1 / depth and of surfaces."""
-    shape = nearness.shape
-    bend = flaws.warp * _smooth(rng, shape, 4) + flaws.ripple * _smooth(rng, shape, 48)
+    shape = inverse_depth.shape
+    bend = sensor.warp * _smooth(np_rng, shape, 4) + sensor.ripple * _smooth(np_rng, shape, 48)
     return _measure(
-        nearness, surfaces, camera, flaws, dark, bend, _smooth(rng, shape, 20), int(rng.integers(1 << 62))
+        inverse_depth,
+        surfaces,
+        camera,
+        sensor,
+        dark,
+        bend,
+        _smooth(np_rng, shape, 20),
+        int(np_rng.integers(1 << 62)),
     )
 
 
-def _smooth(rng: np.random.Generator, shape: tuple[int, ...], knots: int) -> np.ndarray:
+def _smooth(np_rng: np.random.Generator, shape: tuple[int, ...], knots: int) -> np.ndarray:
     """A picture of noise of about unit spread that is linear between `knots` by `knots` values."""
     return (
-        _blend(shape[0], knots) @ rng.standard_normal((knots, knots), np.float32) @ _blend(shape[1], knots).T
+        _blend(shape[0], knots)
+        @ np_rng.standard_normal((knots, knots), np.float32)
+        @ _blend(shape[1], knots).T
     )
 
 
@@ -110,16 +119,16 @@ def _blend(pixels: int, knots: int) -> np.ndarray:
 
 @kernel(fastmath=True)
 def _measure(
-    nearness: np.ndarray,
+    inverse_depth: np.ndarray,
     surfaces: np.ndarray,
     camera: Camera,
-    flaws: Flaws,
+    sensor: SensorModel,
     dark: np.ndarray,
     bend: np.ndarray,
     patches: np.ndarray,
     seed: int,
 ) -> tuple[np.ndarray, np.ndarray]:
-    rows, columns = nearness.shape
+    rows, columns = inverse_depth.shape
     points, seen = np.empty((rows * columns, 3), np.float32), np.empty(rows * columns, np.int32)
     (xx, xy, xz), (yx, yy, yz), (zx, zy, zz) = camera.axes[0], camera.axes[1], camera.axes[2]
     origin_x, origin_y, origin_z = camera.position
@@ -128,18 +137,18 @@ def _measure(
     for row in range(rows):
         lit = -np.inf  # the last column that the projector has reached, in its own picture
         for column in range(columns):
-            near = np.float64(nearness[row, column])
+            near = np.float64(inverse_depth[row, column])
             if near <= 0:
                 continue
-            projected = column + focal * flaws.baseline * near
+            projected = column + focal * sensor.baseline * near
             shadowed, lit = projected < lit - 0.3, max(lit, projected)
             left, right = (
-                nearness[row, max(column - 1, 0)] - near,
-                nearness[row, min(column + 1, columns - 1)] - near,
+                inverse_depth[row, max(column - 1, 0)] - near,
+                inverse_depth[row, min(column + 1, columns - 1)] - near,
             )
             up, down = (
-                nearness[max(row - 1, 0), column] - near,
-                nearness[min(row + 1, rows - 1), column] - near,
+                inverse_depth[max(row - 1, 0), column] - near,
+                inverse_depth[min(row + 1, rows - 1), column] - near,
             )
             # On a plane 1 / depth is linear in the pixel, so the gentler difference is the surface's slope.
             slope_x, slope_y = _gentler(-left, right), _gentler(-up, down)
@@ -154,25 +163,25 @@ def _measure(
             normal_z = near - normal_x * x - normal_y * y
             cosine = near / math.sqrt((normal_x**2 + normal_y**2 + normal_z**2) * (1 + x * x + y * y))
             surface, depth = surfaces[row, column], 1 / near
-            weakness = dark[surface] + max(1 - cosine / (flaws.grazing + 1e-9), 0.0) * 1.2
-            weakness += flaws.vignette * ((x * x + y * y) / corner) ** 4 + (depth / flaws.farthest) ** 6
-            if shadowed or near <= 0 or not flaws.nearest < depth < flaws.farthest:
+            weakness = dark[surface] + max(1 - cosine / (sensor.grazing + 1e-9), 0.0) * 1.2
+            weakness += sensor.vignette * ((x * x + y * y) / corner) ** 4 + (depth / sensor.farthest) ** 6
+            if shadowed or near <= 0 or not sensor.nearest < depth < sensor.farthest:
                 continue
-            if surface % FINISHES == GLASS and fate < flaws.ghosts:
+            if surface % FINISHES == GLASS and fate < sensor.ghosts:
                 near, surface = near / (1.45 + 0.1 * patches[row, column]), STRAY
             elif weakness > max(0.5 + 0.17 * patches[row, column] + 0.3 * (luck - 0.5), 0.02):
                 continue
             elif not at_edge:
-                near += flaws.blur * (left + right + up + down) / 5
-            elif fate < flaws.flying:
+                near += sensor.blur * (left + right + up + down) / 5
+            elif fate < sensor.flying:
                 near, surface = near + max(min(jump, 0.25 * near), -0.2 * near) * luck, STRAY
-            elif fate > 1 - flaws.edge_loss:
+            elif fate > 1 - sensor.edge_loss:
                 continue
             normal = (first + second + third + fourth - 2) * math.sqrt(3)
-            near += bend[row, column] + normal * (flaws.far_noise + flaws.noise * near * near)
-            if flaws.disparity_step:
-                near = round(near / flaws.disparity_step) * flaws.disparity_step
-            depth = 1 / max(near, 0.5 / flaws.farthest)
+            near += bend[row, column] + normal * (sensor.far_noise + sensor.noise * near * near)
+            if sensor.disparity_step:
+                near = round(near / sensor.disparity_step) * sensor.disparity_step
+            depth = 1 / max(near, 0.5 / sensor.farthest)
             points[count, 0] = origin_x + (xx * x + yx * y + zx) * depth
             points[count, 1] = origin_y + (xy * x + yy * y + zy) * depth
             points[count, 2] = origin_z + (xz * x + yz * y + zz) * depth

@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fewbox.errors import ArgumentError, FewboxError
-from fewbox.geometry.axes import structural_axes
 from fewbox.geometry.boxes import Boxes
-from fewbox.geometry.judge import Verdicts, judge
+from fewbox.geometry.frame.axes import structural_axes
+from fewbox.geometry.frame.network import Prediction, predict
+from fewbox.geometry.frame.patches import Patches
 from fewbox.geometry.scan import Scan, as_array
-from fewbox.geometry.survey import Survey
 
 NAMES = ("z", "y", "x", "-z", "-y", "-x")
 DIRECTIONS = np.concatenate([np.eye(3)[::-1], -np.eye(3)[::-1]])
@@ -72,28 +72,28 @@ def default_up(scan: Scan, given: str) -> Up:
     )
 
 
-def find_up(scan: Scan, surveyed: Survey, given: str, boxes: Boxes | None) -> Up:
+def find_up(scan: Scan, patches: Patches, given: str, boxes: Boxes | None) -> Up:
     """`given` is a name, which the result may lean from, a direction, which it keeps, or "auto"."""
     default = default_up(scan, given)
     if direction_of(given) is not None:
-        verdicts = judge(surveyed, default.direction[None])
-        outdoors = 0.5 + 0.5 * np.tanh(verdicts.outdoors / 2)
-        return default._replace(width_logits=verdicts.widths[0], outdoors=outdoors[0])
-    camera = _camera_up(surveyed.points)
-    ups, chances = candidates(surveyed, default.direction)
-    verdicts = judge(surveyed, ups)
-    log_odds, outdoors = verdicts.upright, 0.5 + 0.5 * np.tanh(verdicts.outdoors / 2)
+        prediction = predict(patches, default.direction[None])
+        outdoors = 0.5 + 0.5 * np.tanh(prediction.outdoors / 2)
+        return default._replace(width_logits=prediction.widths[0], outdoors=outdoors[0])
+    camera = _camera_up(patches.points)
+    ups, chances = candidates(patches, default.direction)
+    prediction = predict(patches, ups)
+    log_odds, outdoors = prediction.upright, 0.5 + 0.5 * np.tanh(prediction.outdoors / 2)
     nearness = ups @ default.direction
-    if given == "auto" and _is_featureless(surveyed, ups, verdicts):
+    if given == "auto" and _is_featureless(patches, ups, prediction):
         best = int(nearness.argmax())
-        return default._replace(width_logits=verdicts.widths[best], outdoors=outdoors[best])
+        return default._replace(width_logits=prediction.widths[best], outdoors=outdoors[best])
 
-    clean = _clean_shares(surveyed, ups)
+    clean = _clean_shares(patches, ups)
     # The judge may take the face of a large carton for the floor. Walls seldom fill a scan so cleanly.
     chances *= np.exp(log_odds - log_odds.max()) * np.where(clean > 0.7, 8, 1)
     if given == "auto":
         chances *= _usual(ups, camera, outdoors) * _backing(ups, scan, boxes)
-        if surveyed.is_on_map(DIRECTIONS[0]):
+        if patches.is_on_map(DIRECTIONS[0]):
             chances[ups[:, 2] > _SAME_WAY] *= 30
         best = _likeliest(scan, ups, chances)
         name = NAMES[(DIRECTIONS @ ups[best]).argmax()]
@@ -108,12 +108,12 @@ def find_up(scan: Scan, surveyed: Survey, given: str, boxes: Boxes | None) -> Up
     axis = DIRECTIONS[NAMES.index(name)]
     level = ups[best] @ axis > np.cos(_STRICTLY_LEVEL if name == "-y" or clean[best] > 0.5 else _LEVEL)
     reason = default.reason if name in (given, scan.up) else "from the floor and walls"
-    return Up(axis if level else ups[best], name, reason, verdicts.widths[best], outdoors[best])
+    return Up(axis if level else ups[best], name, reason, prediction.widths[best], outdoors[best])
 
 
-def candidates(surveyed: Survey, expected: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def candidates(patches: Patches, expected: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """(C, 3) directions that might be up, one of them level with `expected`, and their (C,) weights."""
-    axes = structural_axes(surveyed, np.array([expected, DIRECTIONS[0 if expected[1] else 1]]))
+    axes = structural_axes(patches, np.array([expected, DIRECTIONS[0 if expected[1] else 1]]))
     ups = np.concatenate([axes, -axes])
     miss = np.arccos(min(1, (ups @ expected).max()))
     if miss < _LEVEL:
@@ -184,18 +184,18 @@ def _camera_up(points: np.ndarray) -> int:
     return -facing if (steps < 0.08).sum() >= 0.8 * len(steps) else 0
 
 
-def _is_featureless(surveyed: Survey, ups: np.ndarray, verdicts: Verdicts) -> bool:
+def _is_featureless(patches: Patches, ups: np.ndarray, prediction: Prediction) -> bool:
     """A bare plane or a shapeless cloud, in which there is nothing to find whichever way is up."""
-    best = verdicts.upright.argmax()
+    best = prediction.upright.argmax()
     # Open country is nearly as flat, and a forest as shapeless, but they look wrong any other way up.
-    rival = verdicts.upright[ups @ ups[best] < 0.5].max()
-    if verdicts.outdoors[best] > 2 and verdicts.upright[best] > rival + 4:
+    rival = prediction.upright[ups @ ups[best] < 0.5].max()
+    if prediction.outdoors[best] > 2 and prediction.upright[best] > rival + 4:
         return False
-    thickness = np.ptp(ups @ surveyed.centers, axis=1).min()
-    return bool(thickness < 0.01 or (surveyed.roughness < 0.3).sum() < 0.1 * len(surveyed.roughness))
+    thickness = np.ptp(ups @ patches.centers, axis=1).min()
+    return bool(thickness < 0.01 or (patches.roughness < 0.3).sum() < 0.1 * len(patches.roughness))
 
 
-def _clean_shares(surveyed: Survey, ups: np.ndarray) -> np.ndarray:
+def _clean_shares(patches: Patches, ups: np.ndarray) -> np.ndarray:
     """(C,) how much of the scan is level and very flat, were each direction up."""
-    clean = (np.abs(ups @ surveyed.normals) > np.cos(_LEVEL)) & (surveyed.roughness < 0.015)
+    clean = (np.abs(ups @ patches.normals) > np.cos(_LEVEL)) & (patches.roughness < 0.015)
     return clean.sum(1) / clean.shape[1]

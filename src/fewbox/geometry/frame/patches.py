@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fewbox.geometry.inliers import Inliers
+from fewbox.geometry.frame.inliers import Inliers
+from fewbox.ops.eigen import least_eigenvector
 from fewbox.ops.jit import kernel
 
 PATCHES = 192
@@ -14,7 +15,7 @@ _PROBES, _NEIGHBOURS = 96, 4  # for the spacing
 
 
 @dataclass(frozen=True, eq=False)
-class Survey:
+class Patches:
     """Patches spread evenly over the surfaces. Their lengths are in widths, from the middle of them."""
 
     points: np.ndarray  # (n, 3) a sample without strays, in the scan's coordinates
@@ -24,7 +25,7 @@ class Survey:
     radii: np.ndarray  # (PATCHES,) large where points are sparse
     skews: np.ndarray  # (PATCHES,) -1 to 1: positive where things stick out on the normal's side
     spread: np.ndarray  # (4,) float32 logs of ratios that say how the points thin out with distance
-    width: float  # about the diameter of the part surveyed, in the scan's units
+    width: float  # about the diameter of the part patches, in the scan's units
     spacing: float  # between neighbouring points, in the scan's units
 
     def is_on_map(self, up: np.ndarray) -> bool:
@@ -33,7 +34,7 @@ class Survey:
         return bool(np.abs(place).max() > max(1e5, 30 * abs(place @ up), 10 * self.width))
 
 
-def survey(inliers: Inliers) -> Survey | None:
+def find_patches(inliers: Inliers) -> Patches | None:
     """None where there are too few distinct points to tell anything."""
     half, most, nearly_all = inliers.reach
     if len(inliers.points) < FEWEST_POINTS or not 1e-15 < half < 1e14:
@@ -58,7 +59,7 @@ def survey(inliers: Inliers) -> Survey | None:
     ]
     spread = np.log(ratios, dtype=np.float32).clip(-3, 3)
     spacing = float(side * most * np.sqrt(inliers.share))
-    return Survey(
+    return Patches(
         inner, centers / width, normals, roughness, radii / width, skews, spread, float(width * most), spacing
     )
 
@@ -127,7 +128,7 @@ def _patches(points: np.ndarray) -> np.ndarray:
             xx, xy, xz = xx + dx * dx, xy + dx * dy, xz + dx * dz
             yy, yz, zz = yy + dy * dy, yz + dy * dz, zz + dz * dz
         mx, my, mz = np.float64(sx / n), np.float64(sy / n), np.float64(sz / n)
-        nx, ny, nz, roughness = least_axis(
+        nx, ny, nz, roughness = least_eigenvector(
             xx - sx * mx, xy - sx * my, xz - sx * mz, yy - sy * my, yz - sy * mz, zz - sz * mz
         )
         ax, ay, az = np.float32(nx), np.float32(ny), np.float32(nz)
@@ -142,36 +143,3 @@ def _patches(points: np.ndarray) -> np.ndarray:
         patches[6, patch] = roughness if n > 4 else 2.0
         patches[7, patch] = np.sqrt(limit * _PATCH_POINTS / n)
     return patches
-
-
-@kernel
-def least_axis(
-    xx: float, xy: float, xz: float, yy: float, yz: float, zz: float
-) -> tuple[float, float, float, float]:
-    """Of a scatter matrix, the eigenvector with the least value, and that value over the others, summed."""
-    trace = xx + yy + zz
-    if not trace > 1e-20:
-        return 0.0, 0.0, 1.0, 2.0
-    floor = 1e-4  # makes a line as rough as a cloud
-    xx, yy, zz = xx / trace + floor, yy / trace + floor, zz / trace + floor
-    xy, xz, yz = xy / trace, xz / trace, yz / trace
-    # The adjugate has the same axes in the reverse order of size, so squaring it leaves only ours.
-    a, b, c = yy * zz - yz * yz, xz * yz - xy * zz, xy * yz - xz * yy
-    d, e, f = xx * zz - xz * xz, xy * xz - xx * yz, xx * yy - xy * xy
-    pairs = a + d + f
-    for _ in range(5):
-        norm = 1 / (a + d + f)
-        a, b, c, d, e, f = a * norm, b * norm, c * norm, d * norm, e * norm, f * norm
-        a, b, c, d, e, f = (
-            a * a + b * b + c * c,
-            a * b + b * d + c * e,
-            a * c + b * e + c * f,
-            b * b + d * d + e * e,
-            b * c + d * e + e * f,
-            c * c + e * e + f * f,
-        )
-    x, y, z = (a, b, c) if a >= max(d, f) else (b, d, e) if d >= f else (c, e, f)
-    norm = 1 / np.sqrt(x * x + y * y + z * z)
-    x, y, z = x * norm, y * norm, z * norm
-    least = xx * x * x + yy * y * y + zz * z * z + 2 * (xy * x * y + xz * x * z + yz * y * z)
-    return x, y, z, least * (1 - least) / (pairs - least * (1 - least))

@@ -2,14 +2,15 @@
 
 import numpy as np
 
-from fewbox.geometry.survey import Survey, least_axis
+from fewbox.geometry.frame.patches import Patches
+from fewbox.ops.eigen import least_eigenvector
 from fewbox.ops.jit import kernel
 
 _MODES = 3
 _SAME_AXIS = np.cos(np.radians(4))
 
 
-def structural_axes(scan: Survey, predictions: np.ndarray) -> np.ndarray:
+def structural_axes(scan: Patches, predictions: np.ndarray) -> np.ndarray:
     """(A, 3) distinct axes, of either sign: what the commonest normals and the (G, 3) guesses settle to."""
     return _structural_axes(scan.normals, 1 / (scan.roughness + np.float32(0.02)), predictions)
 
@@ -74,5 +75,5 @@ def _settled(
             both = plumb - level
             xx, xy, xz = xx + both * x * x, xy + both * x * y, xz + both * x * z
             yy, yz, zz = yy + both * y * y, yz + both * y * z, zz + both * z * z
-        ux, uy, uz, _ = least_axis(xx + along, xy, xz, yy + along, yz, zz + along)
+        ux, uy, uz, _ = least_eigenvector(xx + along, xy, xz, yy + along, yz, zz + along)
     return ux, uy, uz
