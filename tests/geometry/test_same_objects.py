@@ -77,8 +77,8 @@ def test_a_raw_camera_frame_gives_the_objects_of_its_levelled_copy(detector, rea
     assert np.median(cKDTree(levelling.points_to_model(raw.points)).query(levelled.points)[0]) < 0.005
 
     expected, found = taught.detect(levelled, 0.05), levelling.boxes_to_model(taught.detect(raw, 0.05))
-    truth = read_labels(real_data / "tabletop/query/learn35.json").boxes
+    targets = read_labels(real_data / "tabletop/query/learn35.json").boxes
     for boxes in (expected, found):
-        best = boxes[: 2 * len(truth)]
-        assert ((overlaps(truth, best) >= 0.25) & (truth.labels[:, None] == best.labels)).any(1).all()
+        best = boxes[: 2 * len(targets)]
+        assert ((overlaps(targets, best) >= 0.25) & (targets.labels[:, None] == best.labels)).any(1).all()
     assert all(matched(expected, found))

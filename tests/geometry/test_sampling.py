@@ -26,7 +26,7 @@ def test_a_sample_of_an_image_covers_its_rows_and_columns():
     assert np.histogram2d(rows, columns, 8)[0].min() >= 20  # of 32 on average
 
 
-def test_thinning_keeps_the_first_point_of_each_cell():
+def test_voxel_downsampling_keeps_the_first_point_of_each_cell():
     rng = np.random.default_rng(0)
     cells = rng.integers(-60, 60, (30_000, 3))  # enough blocks to make the table grow
     cells = np.concatenate([cells, cells[::3]])
@@ -35,7 +35,7 @@ def test_thinning_keeps_the_first_point_of_each_cell():
 
 
 @given(st.integers(0, 99))
-def test_thinning_leaves_no_gap_and_ignores_where_the_scan_lies(seed):
+def test_voxel_downsampling_leaves_no_gap_and_ignores_where_the_scan_lies(seed):
     points = np.random.default_rng(seed).uniform(0, 1, (2000, 3)).round(3)
     kept = voxel_downsample(points, 0.1)
     assert len(kept) <= 11**3

@@ -74,17 +74,17 @@ def test_every_object_lies_whole_in_a_tile_that_owns_it_and_is_found_once(seed, 
     x, y = np.meshgrid(np.arange(1, length - 1, 1.3), np.arange(1, width - 1, 1.3))
     centers = np.column_stack([x.ravel(), y.ravel(), np.full(x.size, 0.5)]) @ turn.T
     rows = np.column_stack([centers, np.tile([0.9, 0.6, 1, 0.5], (x.size, 1))])
-    truth = Boxes.from_rows(rows, ["chair"] * x.size, np.linspace(1, 0.1, x.size))
+    targets = Boxes.from_rows(rows, ["chair"] * x.size, np.linspace(1, 0.1, x.size))
 
-    found, near = [], truth.contains(points, 0.3)
+    found, near = [], targets.contains(points, 0.3)
     assert len(tiles) > 1
     for tile in tiles:
         assert np.array_equal(tile.points, points[tile.indices])
         assert np.ptp(tile.points[:, :2], axis=0).max() <= limits[0]
-        owned = truth[tile.owns(truth.center)]
-        assert np.isin(np.flatnonzero(near[tile.owns(truth.center)].any(0)), tile.indices).all()
+        owned = targets[tile.owns(targets.center)]
+        assert np.isin(np.flatnonzero(near[tile.owns(targets.center)].any(0)), tile.indices).all()
         found.append(owned.moved(rng.uniform(-0.08, 0.08, 3)))
-    np.testing.assert_allclose(best_of_overlapping(Boxes.join(found)).rows, truth.rows, atol=0.12)
+    np.testing.assert_allclose(best_of_overlapping(Boxes.join(found)).rows, targets.rows, atol=0.12)
 
 
 @pytest.mark.parametrize("rise", [1.2, 3.1])

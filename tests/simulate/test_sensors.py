@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fewbox.simulate.sensors.depth_noise import STRAY, SensorModel, measure
+from fewbox.simulate.sensors.depth_noise import NO_SURFACE, SensorModel, measure
 from fewbox.simulate.sensors.raster import aim, rasterise
 from fewbox.simulate.shape import FINISHES
 from fewbox.simulate.sketch import Sketch
@@ -79,7 +79,7 @@ def test_the_projector_casts_a_shadow_on_one_side():
 def test_flying_pixels_leave_the_surfaces_and_belong_to_nothing():
     points, surfaces = board_before_wall(SensorModel(flying=1.0))
     between = (points[:, 1] > 1.01) & (points[:, 1] < 2.99)
-    assert between.sum() > 300 and (surfaces[between] == STRAY).all()
+    assert between.sum() > 300 and (surfaces[between] == NO_SURFACE).all()
 
 
 def test_a_dark_surface_leaves_holes():

@@ -146,9 +146,9 @@ def test_the_command_takes_the_labels_beside_the_scan(tmp_path):
 
 
 def test_mistakes_are_ranked_and_explained():
-    truth = [boxes_at([0, 1, 2, 3], ["chair", "chair", "chair", "bin"])]
+    targets = [boxes_at([0, 1, 2, 3], ["chair", "chair", "chair", "bin"])]
     found = [boxes_at([0, 0, 1, 3, 3, 9], ["chair"] * 4 + ["bin", "chair"], [0.9, 0.7, 0.02, 0.8, 0.9, 0.6])]
-    worst = worst_mistakes(score(truth, found), found, truth)
+    worst = worst_mistakes(score(targets, found), found, targets)
     assert [(mistake.box, mistake.story) for mistake in worst["miss"]] == [
         (2, "chair: not found at any score"),
         (1, "chair: found only at score 0.02"),
@@ -163,9 +163,9 @@ def test_mistakes_are_ranked_and_explained():
 @pytest.mark.parametrize("found", [boxes_at([30], [AWKWARD], [0.9]), Boxes.empty()])
 def test_the_report_holds_its_pictures(tmp_path, found):
     write_ply(tmp_path / "room.ply", room())
-    truth = [boxes_at([1], [AWKWARD])]
+    targets = [boxes_at([1], [AWKWARD])]
     index = save_report(
-        tmp_path / "report", list_scans(tmp_path), [found], truth, score(truth, [found]), **UPRIGHT
+        tmp_path / "report", list_scans(tmp_path), [found], targets, score(targets, [found]), **UPRIGHT
     )
     page = index.read_text("utf-8")
     pictures = re.findall(r'src="(.*?)"', page)
@@ -186,8 +186,8 @@ def test_a_drawing_replaces_an_earlier_one_and_no_other_file(tmp_path, save, nam
 
 def test_a_scan_that_cannot_be_read_costs_the_report_only_its_pictures(tmp_path):
     (tmp_path / "room.ply").touch()
-    found, truth = [Boxes.empty()], [boxes_at([1], ["bench"])]
+    found, targets = [Boxes.empty()], [boxes_at([1], ["bench"])]
     page = save_report(
-        tmp_path / "report", list_scans(tmp_path), found, truth, score(truth, found)
+        tmp_path / "report", list_scans(tmp_path), found, targets, score(targets, found)
     ).read_text("utf-8")
     assert re.findall(r'src="(.*?)"', page) == ["precision-recall.png"]

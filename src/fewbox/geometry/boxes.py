@@ -17,6 +17,8 @@ _PER_BOX = ("center", "size", "yaw", "labels", "scores", "rotation", "ids", "vel
 
 
 class Box(NamedTuple):
+    """One of `Boxes`, whose fields it has in the singular."""
+
     label: str
     center: np.ndarray
     size: np.ndarray
@@ -52,16 +54,34 @@ def snap_to_axes(boxes: np.ndarray) -> np.ndarray:
 
 @dataclass(frozen=True, eq=False)
 class Boxes:
-    """n boxes in one scan, in float64. An integer gives a `Box`; a mask, slice or index array, `Boxes`."""
+    """n oriented boxes in one scan, in its coordinates and units.
 
-    center: np.ndarray  # (n, 3) geometric centres
-    size: np.ndarray  # (n, 3) full length, width and height along each box's own axes
-    yaw: np.ndarray  # (n,) radians, counter-clockwise about the up axis
-    labels: np.ndarray  # (n,) of str
-    scores: np.ndarray | None = None  # (n,) 0 to 1, detections only
-    rotation: np.ndarray | None = None  # (n, 3, 3), columns are the box's axes; rules over yaw
-    ids: np.ndarray | None = None  # (n,) whole numbers from 1, tracked detections only
-    velocities: np.ndarray | None = None  # (n, 3) along the scan's axes, in its unit a second; likewise
+    Indexing with an integer gives a `Box`; with a mask, slice or index array, `Boxes`.
+
+    Args:
+        center: (n, 3) geometric centres.
+        size: (n, 3) full length, width and height along each box's own axes.
+        yaw: (n,) radians, counter-clockwise about the up axis.
+        labels: (n,) class names.
+        scores: (n,) from 0 to 1, in detections.
+        rotation: (n, 3, 3), whose columns are each box's axes. If given, it overrides `yaw`.
+        ids: (n,) track ids from 1, in tracked detections.
+        velocities: (n, 3) in the scan's unit a second, in tracked detections.
+
+    Example:
+        >>> boxes = Boxes.from_rows([[0, 0, 0.45, 0.6, 0.5, 0.9, 0]], ["chair"])
+        >>> boxes[boxes.labels == "chair"].contains([[0, 0, 0.5], [2, 0, 0]]).tolist()
+        [[True, False]]
+    """
+
+    center: np.ndarray
+    size: np.ndarray
+    yaw: np.ndarray
+    labels: np.ndarray
+    scores: np.ndarray | None = None
+    rotation: np.ndarray | None = None
+    ids: np.ndarray | None = None
+    velocities: np.ndarray | None = None
 
     @staticmethod
     def from_rows(rows: Any, labels: Sequence[str] | np.ndarray, scores: Any = None) -> "Boxes":
@@ -132,11 +152,11 @@ class Boxes:
 
     @property
     def certainty(self) -> np.ndarray:
-        """(n,) the scores. Boxes that have none, such as corrected ones, are certain."""
+        """(n,) the scores. Boxes that have none, such as corrected ones, count as 1."""
         return np.ones(len(self)) if self.scores is None else self.scores
 
     def plain(self) -> "Boxes":
-        """Without what a subclass adds. `Detections` would keep their whole scan in memory."""
+        """As the base class, which drops the scan that `Detections` keep in memory."""
         return Boxes(*(getattr(self, name) for name in _PER_BOX))
 
     def scaled(self, factor: float) -> Self:

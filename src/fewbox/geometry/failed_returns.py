@@ -1,12 +1,12 @@
-"""Points that stand for no measurement: a pile at one place such as 0, 0, 0, or a height such as -9999."""
+"""Placeholders for missing measurements: many copies of one point such as 0, 0, 0, or a z such as -9999."""
 
 import numpy as np
 
 from fewbox.geometry.sampling import sample
 from fewbox.geometry.scan import Scan
 
-_SAMPLE, _FEWEST = 2048, 6  # points; what is rarer than that is left to the handling of strays
-_MIX = np.sqrt([0.02, 0.03, 0.05])  # one number for each point, which cannot overflow
+_SAMPLE, _FEWEST = 2048, 6  # points; rarer placeholders are treated as outliers
+_MIX = np.sqrt([0.02, 0.03, 0.05])  # hashes a point to one float without overflow
 _LEAST_SENTINEL = 999
 
 
@@ -21,26 +21,26 @@ def measured_points(scan: Scan) -> np.ndarray | None:
     few = sample(scan.points, _SAMPLE).astype(np.float64)
     if len(few) < _FEWEST:
         return None
-    piles = _piles(few)
-    rest = few[~(few[:, None] == piles).all(2).any(1)] if len(piles) else few
+    repeated = _repeated(few)
+    rest = few[~(few[:, None] == repeated).all(2).any(1)] if len(repeated) else few
     heights = _sentinels(rest[:, 2])
-    if not len(piles) and not len(heights):
+    if not len(repeated) and not len(heights):
         return None
     x, y, z = scan.points.T
     kept = ~np.isin(z, heights)
-    for pile in piles:
-        kept &= (x != pile[0]) | (y != pile[1]) | (z != pile[2])
+    for point in repeated:
+        kept &= (x != point[0]) | (y != point[1]) | (z != point[2])
     return kept
 
 
-def _piles(points: np.ndarray) -> np.ndarray:
-    """(n, 3) places with far more points than is usual, since a whole scan may have been saved many times."""
+def _repeated(points: np.ndarray) -> np.ndarray:
+    """(n, 3) points repeated far more often than the median, since a scan may hold every point many times."""
     keys = points @ _MIX
     distinct, counts = np.unique(keys, return_counts=True)
     if counts.max() < _FEWEST:
         return points[:0]
-    piled = distinct[counts >= _FEWEST * np.median(counts)]
-    return points[[(keys == key).argmax() for key in piled]]
+    frequent = distinct[counts >= _FEWEST * np.median(counts)]
+    return points[[(keys == key).argmax() for key in frequent]]
 
 
 def _sentinels(heights: np.ndarray) -> list[float]:

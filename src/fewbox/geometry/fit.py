@@ -16,9 +16,9 @@ def fit_box(points: np.ndarray) -> np.ndarray:
 
 
 def fit_boxes(points: np.ndarray, instance_ids: np.ndarray, count: int) -> np.ndarray:
-    """(count, 7): `fit_box` of each owner's points, or zeros. Owners outside [0, count) are ignored."""
+    """(count, 7): `fit_box` of each instance's points, or zeros. Ids outside [0, count) are ignored."""
     if len(points) != len(instance_ids):
-        raise ValueError(f"{len(points)} points but {len(instance_ids)} owners")
+        raise ValueError(f"{len(points)} points but {len(instance_ids)} instance ids")
     return _fit_boxes(
         np.ascontiguousarray(points, np.float32), np.ascontiguousarray(instance_ids, np.int64), count
     )
@@ -27,26 +27,26 @@ def fit_boxes(points: np.ndarray, instance_ids: np.ndarray, count: int) -> np.nd
 @kernel
 def _fit_boxes(points: np.ndarray, instance_ids: np.ndarray, count: int) -> np.ndarray:
     ends = np.zeros(count + 1, np.int64)
-    for owner in instance_ids:
-        if 0 <= owner < count:
-            ends[owner + 1] += 1
-    for owner in range(count):
-        ends[owner + 1] += ends[owner]
+    for instance in instance_ids:
+        if 0 <= instance < count:
+            ends[instance + 1] += 1
+    for instance in range(count):
+        ends[instance + 1] += ends[instance]
     x, y, z = np.empty(ends[count]), np.empty(ends[count]), np.empty(ends[count])
-    for i, owner in enumerate(instance_ids):
-        if 0 <= owner < count:
-            slot = ends[owner]
+    for i, instance in enumerate(instance_ids):
+        if 0 <= instance < count:
+            slot = ends[instance]
             x[slot], y[slot], z[slot] = points[i, 0], points[i, 1], points[i, 2]
-            ends[owner] += 1
+            ends[instance] += 1
     boxes = np.zeros((count, 7))
     start = 0
-    for owner in range(count):
-        end = ends[owner]
+    for instance in range(count):
+        end = ends[instance]
         if end > start:
             bottom = top = z[start]
             for height in z[start:end]:
                 bottom, top = min(bottom, height), max(top, height)
-            box = boxes[owner]
+            box = boxes[instance]
             box[0], box[1], box[3], box[4], box[6] = smallest_rectangle(x[start:end], y[start:end])
             box[2], box[5] = (bottom + top) / 2, top - bottom
         start = end

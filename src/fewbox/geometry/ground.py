@@ -1,4 +1,4 @@
-"""The local ground, each point's height above it, and the points that are worth a look.
+"""The local ground, each point's height above it, and the points in which objects are sought.
 
 Lengths are at the model's scale.
 """
@@ -31,7 +31,7 @@ class Ground(NamedTuple):
     corner: np.ndarray  # (2,) the first cell's numbers along x and y, in a grid with a corner at the origin
     local: np.ndarray  # (X, Y) z of the ground
     wide: np.ndarray  # (X, Y) the lowest z for some way round
-    cut: np.ndarray  # (X, Y) bool: something goes on through the ceiling
+    cut: np.ndarray  # (X, Y) bool: the column's points continue above the ceiling
     kept: np.ndarray  # the indices of the points in the band
 
     def heights(self, points: np.ndarray) -> np.ndarray:
@@ -56,7 +56,7 @@ def _cell(coordinate: float) -> int:
 
 @kernel
 def _lowest_in_cells(points: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The grid's corner, each point's flat cell number, and the lowest z in each cell. The rim is empty."""
+    """The grid's corner, each point's flat cell number, and the lowest z in each cell. Edges are empty."""
     left = right = points[0, 0]
     front = back = points[0, 1]
     for i in range(len(points)):

@@ -10,7 +10,7 @@ from fewbox.ops.jit import kernel
 
 MARGIN = 0.02  # of a box's longest side: noise puts some of an object's points just outside its box
 SOLE = 0.015  # of the same: the layer at the bottom of a box, which holds what the object stands on
-SIDE = 32  # cells of the grid over the boxes, so that a point of a whole floor is tried in few of them
+SIDE = 32  # cells of the grid over the boxes, so that each point is tested against few of them
 
 
 def instance_ids_from_boxes(points: np.ndarray, boxes: Boxes) -> np.ndarray:

@@ -42,7 +42,7 @@ def box_at(points: np.ndarray, place: np.ndarray, height: float) -> np.ndarray:
     surface = np.zeros((int(2 * reach // cell) + 1,) * 2)
     np.maximum.at(surface, cells, points[:, 2])
     peaks = _peak_above(ndimage.gaussian_filter(ndimage.grey_closing(surface, 3), 1))
-    # The highest point that is near, and the nearer the better.
+    # The object's top: height, less a penalty on distance from the mapped point.
     aimed = points[:, 2] - top * np.hypot(*(points[:, :2] - place).T) / (4 * AIM)
     own = points[(peaks[cells] == peaks[cells][aimed.argmax()]) & (points[:, 2] > SKIRT * top)]
     if not len(own):

@@ -1,4 +1,4 @@
-"""Choosing points: by index and by voxel, so that the choice survives a change of frame."""
+"""Choosing points by index, by voxel and by region, and moving them between frames."""
 
 import numpy as np
 
@@ -9,7 +9,10 @@ _CELL_BITS = 21  # three cell numbers fit one integer; cells 2**21 apart share a
 
 
 def voxel_downsample(points: np.ndarray, voxel: float) -> np.ndarray:
-    """The ascending indices of the first of the (N, 3) points in each cube of side `voxel`."""
+    """The ascending indices of the first of the (N, 3) points in each cube of side `voxel`.
+
+    The result depends on the points' order but not on their origin. `ops.voxel_sample` is the reverse.
+    """
     return np.flatnonzero(_first_in_voxel(as_floats(points), voxel))
 
 
@@ -59,11 +62,11 @@ def _shuffled(allowed: np.ndarray, total: int, count: int) -> np.ndarray:
 
 @kernel
 def _first_in_voxel(points: np.ndarray, voxel: float) -> np.ndarray:
-    """(N,) bool. The grid hangs on one of the points, so moving the scan does not change the choice."""
+    """(N,) bool. The grid is anchored at one of the points, so moving the scan does not change the choice."""
     first = np.zeros(len(points), np.bool_)
     if not len(points):
         return first
-    anchor = points[inner_point(points)]
+    anchor = points[_inner_point(points)]
     anchor_x, anchor_y, anchor_z = np.float64(anchor[0]), np.float64(anchor[1]), np.float64(anchor[2])
     per_unit = 1 / voxel
     phase = 2.0 ** (_CELL_BITS - 1) + _GOLDEN  # irrational, to keep rounded coordinates off the cells' faces
@@ -81,7 +84,7 @@ def _first_in_voxel(points: np.ndarray, voxel: float) -> np.ndarray:
             cell_z = np.int64(per_unit * z + phase) & mask
             key = 1 + ((cell_x >> 2) << 2 * _CELL_BITS | (cell_y >> 2) << _CELL_BITS | cell_z >> 2)
             bit = 1 << ((cell_x & 3) << 4 | (cell_y & 3) << 2 | cell_z & 3)
-            slot = _home(key, len(table))
+            slot = _first_slot(key, len(table))
             while table[slot, 0] != key:
                 if table[slot, 0] == 0:
                     table[slot, 0] = key
@@ -95,8 +98,8 @@ def _first_in_voxel(points: np.ndarray, voxel: float) -> np.ndarray:
 
 
 @kernel
-def inner_point(points: np.ndarray) -> int:
-    """The index of a point that is no stray: of a few, the one nearest to the others."""
+def _inner_point(points: np.ndarray) -> int:
+    """The index of a point that is not an outlier: the medoid of a few."""
     few = _shuffled(np.ones(1, np.bool_), len(points), 7)
     inner, least = few[0], np.inf
     for i in few:
@@ -110,7 +113,7 @@ def inner_point(points: np.ndarray) -> int:
 
 
 @kernel
-def _home(key: int, slots: int) -> int:
+def _first_slot(key: int, slots: int) -> int:
     mixed = (key ^ key >> 29) * 0x2545F4914F6CDD1D
     return mixed >> 32 & (slots - 1)
 
@@ -120,7 +123,7 @@ def _grown(table: np.ndarray) -> np.ndarray:
     grown = np.zeros((4 * len(table), 2), np.int64)
     for old in range(len(table)):
         if table[old, 0]:
-            slot = _home(table[old, 0], len(grown))
+            slot = _first_slot(table[old, 0], len(grown))
             while grown[slot, 0]:
                 slot = (slot + 1) & (len(grown) - 1)
             grown[slot, 0], grown[slot, 1] = table[old, 0], table[old, 1]

@@ -10,19 +10,37 @@ from fewbox.errors import ArgumentError
 
 @dataclass(frozen=True, eq=False)
 class Scan:
-    points: np.ndarray  # (N, 3) float64, all finite, in the file's own coordinates and units
-    colors: np.ndarray | None = None  # (N, 3) uint8
-    intensity: np.ndarray | None = None  # (N,) on the sensor's own scale
-    name: str = "scan"  # what messages call it: the path, where there is one
-    up: str | None = None  # the up axis, where the format states it
-    units: str | None = None  # likewise; "m and ft" where position and height differ
-    # What a person or an earlier search has settled. Each counts as its option would.
-    given_up: str = "auto"  # an axis, or a direction as "x,y,z"
+    """A point cloud in its own coordinates and units. `fewbox.read_scan` makes one from a file.
+
+    Args:
+        points: (N, 3) finite coordinates, as an array, tensor or list. Further columns are dropped.
+        colors: (N, 3) uint8 red, green and blue.
+        intensity: (N,) on the sensor's own scale.
+        name: What messages call the scan: its path, where there is one.
+        up: The up axis, where the file format states it.
+        units: The unit, where the format states it; "m and ft" where position and height differ.
+        given_up: An axis, or a direction as "x,y,z", that is already known. It counts as `up=` would.
+        given_units: A unit that is already known. It counts as `units=` would.
+        mesh: Whether the points were sampled from a mesh's surfaces.
+        time: Seconds, for a frame of a stream.
+        pose: (4, 4) from the scan's coordinates to a fixed frame in the same unit.
+
+    Example:
+        >>> Scan(np.zeros((100, 4)), intensity=np.ones(100)).points.shape
+        (100, 3)
+    """
+
+    points: np.ndarray
+    colors: np.ndarray | None = None
+    intensity: np.ndarray | None = None
+    name: str = "scan"
+    up: str | None = None
+    units: str | None = None
+    given_up: str = "auto"
     given_units: str = "auto"
-    mesh: bool = False  # the points were sampled from a mesh's surfaces
-    # Of a frame in a stream.
-    time: float | None = None  # seconds
-    pose: np.ndarray | None = None  # (4, 4) from its coordinates to a fixed frame of the same unit
+    mesh: bool = False
+    time: float | None = None
+    pose: np.ndarray | None = None
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "points", as_points(self.points))

@@ -22,7 +22,7 @@ class Scene:
     name: str
     points: np.ndarray  # (N, 3) float32 metres, z up, near the origin
     boxes: Boxes  # upright
-    # (N,) the box that each point belongs to, or BACKGROUND or UNKNOWN. None: go by the boxes.
+    # (N,) the box that each point belongs to, or BACKGROUND or UNKNOWN. None: derive from the boxes.
     instance_ids: np.ndarray | None = None
     # What to multiply coordinates by so that the objects measure about as much as furniture does.
     scale: float = 1.0

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import ndimage
 
+from fewbox.geometry.sampling import corners
 from fewbox.ops.jit import kernel
 
 CELL = 2.0
@@ -82,11 +83,7 @@ def _lowest_in_cells(points: np.ndarray, is_ground: np.ndarray) -> tuple[np.ndar
 
     Each is its z, and its x and y in cells from the cell's middle. The grid is at least 2 by 2.
     """
-    left = right = points[0, 0]
-    front = back = points[0, 1]
-    for i in range(len(points)):
-        left, right = min(left, points[i, 0]), max(right, points[i, 0])
-        front, back = min(front, points[i, 1]), max(back, points[i, 1])
+    (left, front, _), (right, back, _) = corners(points)
     first_x, first_y = math.floor(left / CELL), math.floor(front / CELL)
     rows, columns = math.floor(right / CELL) - first_x + 2, math.floor(back / CELL) - first_y + 2
     lowest = np.zeros((2, rows, columns, 3))

@@ -19,16 +19,16 @@ from fewbox.geometry.storeys import storey_cuts
 MERGE_IOU = 0.25
 MAX_REACH = 1e5  # farther from the origin, float32 is coarser than a centimetre
 MAX_AREA = 1e8  # each tile costs milliseconds however empty it is, so more would take many minutes
-FEWEST_POINTS = 32  # in a tile that is worth a look
+FEWEST_POINTS = 32  # a tile with fewer is skipped
 EVERYWHERE = np.array([[-np.inf] * 3, [np.inf] * 3])
 _SLACK = 0.25  # two tiles may each place a centre just over their border
-_PLOT, _SURVEY_POINTS = 250.0, 8192  # the area is counted in squares of this side, from so many points
+_PLOT, _AREA_POINTS = 250.0, 8192  # the area is counted in squares of this side, from so many points
 
 
 class Tile(NamedTuple):
     points: np.ndarray  # (n, 3) float32, in the scan
     indices: np.ndarray  # (n,) ascending, among the points that were cut
-    region: np.ndarray  # (2, 3) low and high corners of the centres that it answers for
+    region: np.ndarray  # (2, 3) low and high corners of the region whose boxes it keeps, by centre
 
     def owns(self, centers: np.ndarray) -> np.ndarray:
         """(n,) bool for (n, 3) centres."""
@@ -43,7 +43,7 @@ class Tile(NamedTuple):
 
 
 def whole_tile(points: np.ndarray) -> Tile:
-    """All of the (N, 3) float32 points, but for strays too far away to compute with."""
+    """All of the (N, 3) float32 points, but for outliers too far away to compute with."""
     kept = within(points, np.full(3, -MAX_REACH), np.full(3, MAX_REACH))
     if len(kept) < len(points) / 2:
         raise FewboxError(
@@ -61,7 +61,7 @@ def whole_tile(points: np.ndarray) -> Tile:
 def _covers_too_much(points: np.ndarray) -> bool:
     if len(points) < FEWEST_POINTS * MAX_AREA / _PLOT**2:  # too few to fill that many tiles
         return False
-    plan = sample(points, _SURVEY_POINTS) * np.array([1, 1, 0], points.dtype)
+    plan = sample(points, _AREA_POINTS) * np.array([1, 1, 0], points.dtype)
     return len(ops.voxel_sample(plan, _PLOT)) * _PLOT**2 > MAX_AREA
 
 
@@ -88,7 +88,7 @@ def storeys(tile: Tile) -> list[Tile]:
 
 
 def best_of_overlapping(boxes: Boxes) -> Boxes:
-    """Best first, less each upright box that overlaps a better one of the same label."""
+    """Non-maximum suppression of upright boxes within each label. The best comes first."""
     if not len(boxes):
         return replace(boxes, scores=np.zeros(0))
     numbers: dict[str, int] = {}

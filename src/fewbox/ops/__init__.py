@@ -1,7 +1,7 @@
 """Point operations on batched, channels-last tensors, with int64 indices.
 
-A plain PyTorch twin defines each, and runs on any device. CPUs have numba kernels; for CUDA devices, `gpu/`
-has Triton kernels of all but the overlaps of boxes and voxel sampling.
+Each is defined by a reference implementation in plain PyTorch, which runs on any device. CPUs have numba
+kernels; for CUDA devices, `gpu/` has Triton kernels of all but the overlaps of boxes and voxel sampling.
 """
 
 from importlib import import_module
@@ -37,25 +37,24 @@ __all__ = [
 ]
 
 # Imported on first use, so that `jit` and the kernels on plain arrays do not wait for torch.
-_HOMES = {
-    "ball_query": "ball",
-    "box_iou": "overlap",
-    "chamfer": "distance",
-    "farthest_point_sample": "sampling",
-    "gather": "rows",
-    "gather_max": "pooling",
-    "interpolate": "interpolation",
-    "local_shape": "shape",
-    "nearest": "neighbours",
-    "nms": "overlap",
-    "plain_twins": "dispatch",
-    "three_nearest": "neighbours",
-    "voxel_sample": "voxels",
+_MODULES = {
+    "ball": ["ball_query"],
+    "dispatch": ["plain_twins"],
+    "distance": ["chamfer"],
+    "interpolation": ["interpolate"],
+    "neighbours": ["nearest", "three_nearest"],
+    "overlap": ["box_iou", "nms"],
+    "pooling": ["gather_max"],
+    "rows": ["gather"],
+    "sampling": ["farthest_point_sample"],
+    "shape": ["local_shape"],
+    "voxels": ["voxel_sample"],
 }
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module 'fewbox.ops' has no attribute {name!r}")
-    globals()[name] = getattr(import_module(f"fewbox.ops.{_HOMES[name]}"), name)
-    return globals()[name]
+    for module, names in _MODULES.items():
+        if name in names:
+            globals()[name] = getattr(import_module(f"fewbox.ops.{module}"), name)
+            return globals()[name]
+    raise AttributeError(f"module 'fewbox.ops' has no attribute {name!r}")

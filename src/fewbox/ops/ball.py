@@ -15,9 +15,21 @@ from fewbox.ops.space import squared_distances, squared_to_points
 
 
 def ball_query(points: Tensor, centres: Tensor, radius: float, count: int) -> Tensor:
-    """For (B, M, 3) centres, the (B, M, count) first of (B, N, 3) points that are nearer than `radius`.
+    """The first `count` points, in index order, that are nearer than `radius` to each centre.
 
-    First means in index order, not nearest. Spare slots repeat the first hit; with no hit, all are 0.
+    Args:
+        points: (B, N, 3).
+        centres: (B, M, 3).
+        radius: In the points' unit. A point exactly this far away is outside.
+        count: The slots for each centre.
+
+    Returns:
+        (B, M, count) indices. Spare slots repeat the first hit; with no hit, all are 0.
+
+    Example:
+        >>> points = torch.tensor([[[0.0, 0, 0], [1, 0, 0], [3, 0, 0]]])
+        >>> ball_query(points, points[:, :1], 2.0, 3).tolist()
+        [[[0, 1, 0]]]
     """
     if not (hasattr(radius, "__float__") and radius >= 0 and hasattr(count, "__index__") and count > 0):
         raise ArgumentError(
@@ -75,7 +87,7 @@ def _query(points: np.ndarray, centers: np.ndarray, hits: np.ndarray, limit: flo
             starts[np.uint64(cell + 2)] += 1
     for cell in range(2, len(starts)):
         starts[cell] += starts[cell - 1]
-    table, owners = np.empty((3, 8 * total + WIDTH), np.float32), np.empty(8 * total, np.int64)
+    table, center_of = np.empty((3, 8 * total + WIDTH), np.float32), np.empty(8 * total, np.int64)
     filled = np.empty(total, np.int64)
     for center in range(total):
         filled[center] = hits[center, 0] = 0
@@ -84,26 +96,26 @@ def _query(points: np.ndarray, centers: np.ndarray, hits: np.ndarray, limit: flo
             after = np.uint64(cells[8 * center + corner] + 1)
             slot = np.uint64(starts[after])
             starts[after] += 1
-            table[0, slot], table[1, slot], table[2, slot], owners[slot] = x, y, z, center
+            table[0, slot], table[1, slot], table[2, slot], center_of[slot] = x, y, z, center
 
-    homes = np.empty(len(points), np.int64)
+    point_cells = np.empty(len(points), np.int64)
     for index in range(len(points)):
         i = _step(np.float64(points[index, 0]), per_cell) & wrap
         j = _step(np.float64(points[index, 1]), per_cell) & wrap
-        homes[index] = (i * side + j) * side + (_step(np.float64(points[index, 2]), per_cell) & wrap)
+        point_cells[index] = (i * side + j) * side + (_step(np.float64(points[index, 2]), per_cell) & wrap)
     for index in range(len(points)):
         x, y, z = points[index, 0], points[index, 1], points[index, 2]
-        start, stop = starts[np.uint64(homes[index])], starts[np.uint64(homes[index] + 1)]
+        start, stop = starts[np.uint64(point_cells[index])], starts[np.uint64(point_cells[index] + 1)]
         while start < stop:
             inside = bits(below(squared_to_points(table, start, x, y, z), limit))
             inside &= (1 << min(stop - start, WIDTH)) - 1
             while inside:
                 slot = np.uint64(start + first_bit(inside))
                 inside &= inside - 1
-                owner = np.uint64(owners[slot])
-                if filled[owner] < count:
-                    hits[owner, np.uint64(filled[owner])] = index
-                    filled[owner] += 1
+                listed = np.uint64(center_of[slot])
+                if filled[listed] < count:
+                    hits[listed, np.uint64(filled[listed])] = index
+                    filled[listed] += 1
                 else:
                     table[0, slot] = np.nan  # full, so later points need not look
             start += WIDTH

@@ -32,25 +32,31 @@ def forced(backend: Backend) -> Iterator[None]:
 
 
 def plain_twins() -> AbstractContextManager[None]:
-    """Within this context every operation runs as plain PyTorch."""
+    """A context in which every operation runs as its reference implementation in plain PyTorch.
+
+    Example:
+        >>> import torch, fewbox.ops
+        >>> with plain_twins():
+        ...     indices = fewbox.ops.farthest_point_sample(torch.rand(1, 100, 3), 8)
+    """
     return forced("plain")
 
 
 def backend_for(tensor: Tensor) -> Backend:
-    """Kernels compute in float32, so float64 goes to the twins, as do empty tensors and other devices."""
+    """Kernels compute in float32, so float64 uses plain PyTorch, as do empty tensors and other devices."""
     if tensor.element_size() == 8 or not tensor.numel():
         return "plain"
     return _forced or ("numba" if tensor.is_cpu else "triton" if tensor.is_cuda else "plain")
 
 
-def run(twin: Callable, on_cpu: Callable, gpu_name: str, *arguments: Any) -> Any:
+def run(reference: Callable, on_cpu: Callable, gpu_name: str, *arguments: Any) -> Any:
     """Call the form that suits the first argument. All three take the same arguments; none has a gradient."""
     backend = backend_for(arguments[0])
     if backend == "triton":
         from fewbox.ops.gpu import run_checked
 
-        return run_checked(gpu_name, twin, *arguments)
-    return (on_cpu if backend == "numba" else twin)(*arguments)
+        return run_checked(gpu_name, reference, *arguments)
+    return (on_cpu if backend == "numba" else reference)(*arguments)
 
 
 def check_tensors(*values: Any) -> None:
@@ -72,7 +78,7 @@ def coordinates(*clouds: Tensor) -> list[Tensor]:
 
 
 def pieces(tensor: Tensor, cost: int) -> tuple[Tensor, ...]:
-    """Split axis 1 so that a twin's temporaries, of `cost` numbers per scene and row, stay small."""
+    """Split axis 1 so that plain PyTorch's temporaries, of `cost` numbers per scene and row, stay small."""
     limit = _PAIRS_AT_ONCE.get(tensor.device.type, _PAIRS_AT_ONCE["cpu"])
     return tensor.split(max(1, limit // max(1, len(tensor) * cost)), 1)
 

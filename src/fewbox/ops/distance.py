@@ -8,10 +8,21 @@ from fewbox.ops.neighbours import nearest
 def chamfer(
     first: Tensor, second: Tensor, first_mask: Tensor | None = None, second_mask: Tensor | None = None
 ) -> Tensor:
-    """(B,) mean squared distance from (B, N, 3) points to the nearest of (B, M, 3), plus the same in reverse.
+    """The mean squared distance from each set to the nearest point of the other, summed over both ways.
 
-    It has a gradient to both. The (B, N) and (B, M) masks say which points belong to sets of uneven size.
-    Where either set is empty the distance is 0.
+    Args:
+        first: (B, N, 3).
+        second: (B, M, 3).
+        first_mask: (B, N) bool: which points count, for sets of uneven size.
+        second_mask: (B, M) likewise.
+
+    Returns:
+        (B,) distances, with a gradient to both sets. 0 where either set is empty.
+
+    Example:
+        >>> import torch
+        >>> chamfer(torch.zeros(1, 4, 3), torch.ones(1, 2, 3)).tolist()
+        [6.0]
     """
     return _one_way(first, second, first_mask, second_mask) + _one_way(second, first, second_mask, first_mask)
 

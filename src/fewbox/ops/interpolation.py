@@ -14,9 +14,20 @@ from fewbox.ops.rows import check_range, gather, table_of_indices
 
 
 def interpolate(features: Tensor, indices: Tensor, weights: Tensor) -> Tensor:
-    """(B, M, C) features to (B, N, C), by the (B, N, K) indices and weights of `three_nearest`.
+    """Weighted sums of features, as in PointNet++'s feature propagation.
 
-    The gradient goes to the features only.
+    Args:
+        features: (B, M, C) at the coarse points.
+        indices: (B, N, K) into them, as `three_nearest` gives.
+        weights: (B, N, K).
+
+    Returns:
+        (B, N, C), with a gradient to `features` only.
+
+    Example:
+        >>> features, indices = torch.tensor([[[2.0], [4.0]]]), torch.tensor([[[0, 1]]])
+        >>> interpolate(features, indices, torch.full((1, 1, 2), 0.5)).tolist()
+        [[[3.0]]]
     """
     indices, weights = table_of_indices(indices, features), weights.detach()
     if weights.shape != indices.shape:

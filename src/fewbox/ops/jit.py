@@ -10,7 +10,7 @@ from numba.core import event
 
 logger = logging.getLogger(__name__)
 
-# Every licence of fast maths but the two that assume away NaN and infinity, which kernels rely on.
+# Every fast-math flag but the two that assume away NaN and infinity, which kernels rely on.
 _FAST_MATHS = {"nsz", "arcp", "contract", "afn", "reassoc"}
 
 

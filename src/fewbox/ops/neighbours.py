@@ -14,10 +14,19 @@ _NEAREST = np.float32(1e-8)  # added to distances, so that a point that coincide
 
 
 def three_nearest(fine: Tensor, coarse: Tensor) -> tuple[Tensor, Tensor]:
-    """For (B, N, 3) fine points, the (B, N, 3) indices of the nearest (B, M, 3) coarse ones, and weights.
+    """The three nearest coarse points to each fine point, with weights for `interpolate`.
 
-    Weights go as 1 / distance, sum to 1 and carry no gradient. The lower index wins a tie.
-    With fewer than three coarse points, the spare slots have weight 0.
+    Args:
+        fine: (B, N, 3).
+        coarse: (B, M, 3). With fewer than three, the spare slots have weight 0.
+
+    Returns:
+        (B, N, 3) indices, the lower winning a tie; and normalised 1 / distance weights, with no gradient.
+
+    Example:
+        >>> points = torch.tensor([[[0.0, 0, 0], [1, 0, 0], [3, 0, 0]]])
+        >>> three_nearest(points[:, 2:], points)[0].tolist()
+        [[[2, 1, 0]]]
     """
     indices, squared = _search(coarse, fine, 3)
     if backend_for(squared) == "numba":
@@ -30,10 +39,21 @@ def three_nearest(fine: Tensor, coarse: Tensor) -> tuple[Tensor, Tensor]:
 def nearest(
     queries: Tensor, sources: Tensor, query_mask: Tensor | None = None, source_mask: Tensor | None = None
 ) -> tuple[Tensor, Tensor]:
-    """For (B, Q, 3) queries, the (B, Q) squared distance to the nearest of (B, S, 3) sources, and its index.
+    """The nearest source point to each query.
 
-    The distance has a gradient to both. Only points that are true in the (B, Q) and (B, S) masks take part;
-    a query that does not, or that has no source, gets distance 0 and index 0.
+    Args:
+        queries: (B, Q, 3).
+        sources: (B, S, 3).
+        query_mask: (B, Q) bool. A query that is false, or has no source, gets distance 0 and index 0.
+        source_mask: (B, S) bool: which sources count.
+
+    Returns:
+        (B, Q) squared distances, with a gradient to both sets, and (B, Q) indices.
+
+    Example:
+        >>> points = torch.tensor([[[0.0, 0, 0], [1, 0, 0], [3, 0, 0]]])
+        >>> [part.tolist() for part in nearest(points[:, 2:], points[:, :2])]
+        [[[4.0]], [[1]]]
     """
     indices = _search(_masked(sources, source_mask), _masked(queries, query_mask), 1)[0][..., 0]
     offsets = queries - gather(sources, indices)

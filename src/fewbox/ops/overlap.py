@@ -18,7 +18,19 @@ ROUNDING = 1e-12  # an IoU below this is what is left of terms that cancel
 
 
 def box_iou(first: Any, second: Any) -> Any:
-    """(n, m) intersection over union of the volumes of (n, 7) and (m, 7) arrays or tensors; no gradient."""
+    """The intersection over union of the volumes of upright boxes.
+
+    Args:
+        first: (n, 7) array or tensor of centre, full size and yaw.
+        second: (m, 7) likewise.
+
+    Returns:
+        (n, m), an array or a tensor as `first` is, with no gradient.
+
+    Example:
+        >>> box_iou([[0, 0, 0, 1, 1, 1, 0]], [[0, 0, 0, 2, 1, 1, 0]]).tolist()
+        [[0.5]]
+    """
     if not hasattr(first, "detach"):
         first, second = _rows(first), _rows(second)
         overlaps = np.empty((len(first), len(second)))
@@ -37,9 +49,20 @@ def paired_iou(first: np.ndarray, second: np.ndarray, i: np.ndarray, j: np.ndarr
 
 
 def nms(rows: Any, scores: Any, threshold: float, groups: Any = None) -> Any:
-    """The indices, best first, of the boxes that overlap no better kept box by more than `threshold`.
+    """Non-maximum suppression of upright boxes.
 
-    With (n,) integer `groups`, only boxes of the same group suppress each other. The lower index wins a tie.
+    Args:
+        rows: (n, 7) array or tensor of centre, full size and yaw.
+        scores: (n,). The lower index wins a tie.
+        threshold: A box is dropped if its IoU with a better kept box is above this.
+        groups: (n,) integers. If given, only boxes of the same group suppress each other.
+
+    Returns:
+        The indices of the kept boxes, best first.
+
+    Example:
+        >>> nms([[0, 0, 0, 1, 1, 1, 0], [0, 0, 0, 2, 1, 1, 0]], [0.4, 0.9], 0.25).tolist()
+        [1]
     """
     order = np.argsort(-_array(scores, np.float64), kind="stable")
     boxes = _rows(rows)
@@ -98,8 +121,8 @@ def broadcast_iou(first: Any, second: Any) -> Any:
 def _plain_nms(rows: Any, order: np.ndarray, groups: np.ndarray, threshold: float) -> list[int]:
     kept: list[int] = []
     for index in order.tolist():
-        rivals = [other for other in kept if groups[other] == groups[index]]
-        if not (_plain_iou(rows[[index]], rows[rivals]) > threshold).any():
+        same_group = [other for other in kept if groups[other] == groups[index]]
+        if not (_plain_iou(rows[[index]], rows[same_group]) > threshold).any():
             kept.append(index)
     return kept
 

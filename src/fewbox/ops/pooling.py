@@ -16,9 +16,18 @@ _EXACT_IN_FLOAT = 1 << 24  # the CPU kernel carries row numbers in float lanes
 
 
 def gather_max(values: Tensor, neighbours: Tensor) -> Tensor:
-    """(B, N, C) values and (B, M, K) indices to the (B, M, C) maximum over each K.
+    """The maximum of each channel over each centre's neighbours.
 
-    The gradient goes to the first neighbour that holds the maximum.
+    Args:
+        values: (B, N, C).
+        neighbours: (B, M, K) indices into them.
+
+    Returns:
+        (B, M, C). The gradient goes to the first neighbour that holds the maximum.
+
+    Example:
+        >>> gather_max(torch.tensor([[[1.0], [5.0], [3.0]]]), torch.tensor([[[0, 2]]])).tolist()
+        [[[3.0]]]
     """
     neighbours = table_of_indices(neighbours, values)
     if backend_for(values) == "plain":

@@ -9,7 +9,20 @@ from fewbox.ops.jit import kernel
 
 
 def gather(values: Tensor, indices: Tensor) -> Tensor:
-    """(B, N, C) values at (B, ...) indices to (B, ..., C), with a gradient."""
+    """Rows of each scene by index.
+
+    Args:
+        values: (B, N, C).
+        indices: (B, ...) into them.
+
+    Returns:
+        (B, ..., C), with a gradient.
+
+    Example:
+        >>> import torch
+        >>> gather(torch.tensor([[[1.0], [5.0]]]), torch.tensor([[1, 0]])).tolist()
+        [[[5.0], [1.0]]]
+    """
     check_tensors(values, indices)
     width = values.shape[2]
     return values.gather(1, indices.flatten(1)[..., None].expand(-1, -1, width)).view(*indices.shape, width)

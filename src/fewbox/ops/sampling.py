@@ -28,10 +28,19 @@ _WORD = 64  # mask bits that are gathered before a loop over them, which saves m
 
 
 def farthest_point_sample(points: Tensor, count: int) -> Tensor:
-    """(B, N, 3) points to (B, count) indices: 0, then always the point farthest from those before it.
+    """Starts at index 0, then always takes the point farthest from those taken before.
 
-    The lowest index wins a tie, so once every distinct point is taken the rest are 0.
-    Points that are not finite are passed over.
+    Args:
+        points: (B, N, 3). Points that are not finite are skipped.
+        count: How many to take.
+
+    Returns:
+        (B, count) indices. The lowest wins a tie, so once every distinct point is taken the rest are 0.
+
+    Example:
+        >>> points = torch.tensor([[[0.0, 0, 0], [1, 0, 0], [3, 0, 0]]])
+        >>> farthest_point_sample(points, 2).tolist()
+        [[0, 2]]
     """
     if not (hasattr(count, "__index__") and count >= 0):
         raise ArgumentError(f"expected a whole number of points, not {count!r}")

@@ -14,11 +14,23 @@ SOFTENING = 1e-3  # added to the variances, so that a point or a line has a defi
 
 
 def local_shape(points: Tensor, centres: Tensor, patches: Tensor, radius: float) -> Tensor:
-    """(B, M, 15) moments of the (B, M, K) patches that `ball_query` found, with no gradient.
+    """Moments of each centre's distinct neighbours, as offsets from the centre in radii.
 
-    Over each patch's distinct points, as offsets from the centre in radii: their mean (3); four times their
-    covariance (6); and the adjugate of the softened covariance over its trace (6), which on a plane is the
-    normal times itself, so that it has no sign to choose. Matrices go as xx, yy, zz, xy, xz, yz.
+    Args:
+        points: (B, N, 3).
+        centres: (B, M, 3).
+        patches: (B, M, K) indices, as `ball_query` gives.
+        radius: That of the ball query.
+
+    Returns:
+        (B, M, 15), with no gradient: the mean (3); four times the covariance (6); and the adjugate of the
+        regularised covariance over its trace (6), which on a plane is the outer product of the normal and so
+        has no sign to choose. Matrices go as xx, yy, zz, xy, xz, yz.
+
+    Example:
+        >>> points = torch.tensor([[[0.0, 0, 0], [1, 0, 0], [3, 0, 0]]])
+        >>> local_shape(points, points[:, :1], torch.tensor([[[0, 1]]]), 2.0)[0, 0, :3].tolist()
+        [0.25, 0.0, 0.0]
     """
     points, centres = coordinates(points, centres)
     patches = table_of_indices(patches, points)

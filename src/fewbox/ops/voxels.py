@@ -12,14 +12,23 @@ _STEP_BITS = 13
 _STEPS = 1 << _STEP_BITS
 _CELL_BITS = 21  # three cell numbers fit one integer; cells 2**21 apart share a key
 _CELLS = 1 << _CELL_BITS
-_CHUNK = 4096  # points between two looks at how full the table is
+_CHUNK = 4096  # points between two checks of how full the table is
 
 
 def voxel_sample(points: Any, side: float) -> Any:
-    """The indices of those of the finite (N, 3) points that lie nearest to the centre of their voxel.
+    """The point nearest to the centre of each voxel, whatever the order of the points.
 
-    The grid has a corner at the origin. The voxels come in a scrambled order that depends only on where
-    they are, so any prefix is an even sample. Takes an array or a tensor, and gives the same.
+    Args:
+        points: (N, 3) finite array or tensor.
+        side: Of a voxel. The grid has a corner at the origin.
+
+    Returns:
+        Indices, as an array or a tensor like `points`. The voxels come in a scrambled order that depends only
+        on their positions, so any prefix is an even sample.
+
+    Example:
+        >>> voxel_sample(np.array([[0.1, 0.1, 0.1], [0.5, 0.5, 0.4]]), 1.0).tolist()
+        [1]
     """
     if not side > 0 or points.ndim != 2 or points.shape[1] != 3:
         raise ValueError(f"expected (N, 3) points and a positive side, not {tuple(points.shape)} and {side}")

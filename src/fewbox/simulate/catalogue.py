@@ -99,7 +99,7 @@ def built_shape(name: str, variant: int) -> Shape:
 
 def _mesh_share(meshes: list[Mesh]) -> float:
     """How often a form uses these meshes instead of a built shape."""
-    if not meshes[0].group:  # a person's own, not a catalogue's: they are what was meant
+    if not meshes[0].group:  # a user's own meshes replace the built shapes
         return 1.0
     return min(len(meshes) / 30, _MOST_MESH_SHARE)
 

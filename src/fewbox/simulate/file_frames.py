@@ -1,4 +1,4 @@
-"""The coordinates in which people save scans."""
+"""Random file coordinates, such as y-up in millimetres, to test how well a scan's frame is found."""
 
 import numpy as np
 

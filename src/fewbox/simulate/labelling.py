@@ -21,8 +21,8 @@ _LEAST_SHARE = 0.06  # of the most that one view could show
 def label(
     things: list[Thing], points: np.ndarray, surfaces: np.ndarray, scale: float
 ) -> tuple[Boxes, np.ndarray]:
-    """Whole boxes, hidden parts included, for the things that show enough; and each point's owner."""
-    of_point = surfaces // FINISHES  # a stray point gets -1, the last entry of `instance_ids`
+    """Whole boxes, hidden parts included, for the things that show enough; and each point's instance id."""
+    of_point = surfaces // FINISHES  # a point on no surface gets -1, the last entry of `instance_ids`
     even = voxel_downsample(points, _CELL / scale)
     slots = of_point[even] + 1
     cells, sums_x, sums_y = (
@@ -37,7 +37,7 @@ def label(
         if (
             thing.longest * scale > LARGEST
             or seen < _FEWEST_CELLS
-            or seen * cell_area < _LEAST_SHARE * _showable(thing)
+            or seen * cell_area < _LEAST_SHARE * _most_visible_area(thing)
             or _is_at_one_end(thing, x / seen, y / seen, scale)
         ):
             instance_ids[index] = UNKNOWN
@@ -57,13 +57,13 @@ def boxes_of(things: list[Thing]) -> Boxes:
 
 
 def _is_at_one_end(thing: Thing, x: float, y: float, scale: float) -> bool:
-    """Whether a long thing's visible middle is so near one end that its length is anyone's guess."""
+    """Whether a long thing's visible middle is so near one end that its length cannot be inferred."""
     length, yaw = max((thing.width, thing.yaw), (thing.depth, thing.yaw + math.pi / 2))
     offset = (x - thing.x) * math.cos(yaw) + (y - thing.y) * math.sin(yaw)
     return length * scale > 1.1 and abs(offset) > 0.39 * length
 
 
-def _showable(thing: Thing) -> float:
+def _most_visible_area(thing: Thing) -> float:
     """Three faces of its box or, for a spindly thing, half its surface."""
     across, along, up = thing.stretch
     faces = thing.width * thing.depth + (thing.width + thing.depth) * thing.height

@@ -91,7 +91,7 @@ class Layout:
     def block(
         self, size: tuple[float, float, float], x: float, y: float, z: float = 0, yaw: float = 0
     ) -> Thing:
-        """A part of the building, wherever it is told."""
+        """A part of the building, placed without a check for collisions."""
         return self.force(Thing(None, _CUBE, *size), x, y, yaw, z)
 
     def force(self, thing: Thing, x: float, y: float, yaw: float, z: float = 0) -> Thing:
@@ -228,7 +228,7 @@ class Layout:
         return None
 
     def feature(self, thing: Thing | None) -> Thing | None:
-        """Marks a placed thing as worth a look."""
+        """Marks a placed thing as one that a camera may aim at."""
         if thing:
             self.subjects.append(thing)
         return thing

@@ -1,4 +1,4 @@
-"""Random choices, one number at a time, at which the standard library is ten times faster than numpy."""
+"""The simulator's random generator. For single numbers the standard library is ten times as fast as numpy."""
 
 import math
 import random

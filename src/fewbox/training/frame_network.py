@@ -1,4 +1,4 @@
-"""Fits `fewbox.geometry.frame.network` to simulated scans: `python -m fewbox.training.frame_network`."""
+"""Trains the frame network on simulated scans: `python -m fewbox.training.frame_network`."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -31,11 +31,11 @@ class Example(NamedTuple):
 
 
 def examples(indoors: int, outdoors: int) -> list[Example]:
-    """Two from each of so many scans: the whole, and a damaged copy."""
+    """Two from each of so many scans: the whole, and an augmented copy."""
     made = []
     for outside, scans in ((False, _indoor_scans(indoors)), (True, _outdoor_scans(outdoors))):
         for rng, points in scans:
-            for version in (points, _damaged(rng, rng.permutation(points), 0.15 if outside else 1)):
+            for version in (points, _augmented(rng, rng.permutation(points), 0.15 if outside else 1)):
                 if (patches := find_patches(find_inliers(np.ascontiguousarray(version)))) is not None:
                     ups = _directions(rng, patches, outside)
                     made.append(Example(replace(patches, points=np.empty((0, 3))), ups, outside))
@@ -91,7 +91,7 @@ def fit(made: Sequence[Example], epochs: int = 22) -> dict[str, np.ndarray]:
     for _ in range(steps):
         batch = [made[i] for i in rng.integers(len(made), size=_BATCH)]
         outputs = forward(weights, torch.from_numpy(np.stack([_features(rng, example) for example in batch])))
-        # Smoothing bounds the odds, so that a scan unlike any of these cannot be judged with certainty.
+        # Smoothing bounds the odds, so that the network is never certain of an unfamiliar scan.
         first = torch.zeros(_BATCH, dtype=torch.long)
         loss = nn.functional.cross_entropy(outputs[:, :, 0], first, label_smoothing=2e-4)
         log_widths = np.log([example.patches.width for example in batch])
@@ -111,8 +111,8 @@ def fit(made: Sequence[Example], epochs: int = 22) -> dict[str, np.ndarray]:
     return {name: value.detach().numpy() for name, value in weights.items()}
 
 
-def _damaged(rng: np.random.Generator, points: np.ndarray, noise: float) -> np.ndarray:
-    """Stretched, and perhaps cut short, robbed of its floor, bent, noisy or littered, as real scans are."""
+def _augmented(rng: np.random.Generator, points: np.ndarray, noise: float) -> np.ndarray:
+    """Stretched, warped and noisy, with outliers; sometimes cropped or with most of its floor dropped."""
     points = points @ yaw_rotation(rng.uniform(0, 7)) * np.exp(rng.normal(0, 0.08, 3))
     size = points.std(0).max()
     if rng.random() < 0.3:
@@ -123,8 +123,8 @@ def _damaged(rng: np.random.Generator, points: np.ndarray, noise: float) -> np.n
     waves = rng.normal(0, 2 / size, (3, 3))
     points = points + np.sin(points @ waves) * size * rng.uniform(0, 0.015)
     points += rng.normal(0, noise * size * rng.uniform(0, 0.11) ** 2, points.shape)
-    litter = rng.random(len(points)) < rng.uniform(0, 0.2) ** 3
-    points[litter] += rng.normal(0, size * rng.uniform(0.05, 0.8), (litter.sum(), 3))
+    outliers = rng.random(len(points)) < rng.uniform(0, 0.2) ** 3
+    points[outliers] += rng.normal(0, size * rng.uniform(0.05, 0.8), (outliers.sum(), 3))
     return points
 
 
@@ -133,7 +133,7 @@ def _directions(rng: np.random.Generator, patches: Patches, outdoors: bool) -> n
     lean = np.radians(rng.choice([90, rng.uniform(8, 40)]))
     ups, _ = candidates(patches, yaw_rotation(rng.uniform(0, 7)) @ [np.sin(lean), 0, np.cos(lean)])
     best = ups[ups[:, 2].argmax()]
-    # Outdoors the ground may slope, so its normal is no rival. `only_slopes` tells that from a lean.
+    # Outdoors the ground may slope, so its normal is not a negative. `only_slopes` tells that from a lean.
     right, wrong = np.cos(np.radians([30, 40] if outdoors else [5, 7]))
     true = best if best[2] > right else np.array([0.0, 0, 1])
     return np.vstack([true, -true, ups[np.abs(ups[:, 2]) < wrong]])

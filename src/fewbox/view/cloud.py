@@ -1,4 +1,4 @@
-"""A scan made ready to look at: upright, thinned, and with its ceiling off."""
+"""The points that are drawn of a scan: upright, downsampled, and with any ceiling removed."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -34,12 +34,12 @@ class DisplayCloud:
 
     @cached_property
     def bounds(self) -> np.ndarray:
-        """(2, 3): the low and high corner of all but stray points."""
+        """(2, 3): the low and high corner of all but outliers."""
         return _bounds(self.points)
 
     @property
     def outline(self) -> np.ndarray:
-        """Some points, none of them a stray, that span the scan."""
+        """Some points, none an outlier, that span the scan."""
         some, (low, high) = self.points[:5000], self.bounds
         typical = some[((some >= low) & (some <= high)).all(1)]
         return typical if len(typical) else self.bounds
@@ -98,7 +98,7 @@ def _span(points: np.ndarray) -> float:
 
 
 def _even_out(points: np.ndarray, most_points: int) -> np.ndarray:
-    """Indices that take points from where they crowd, such as round a scanner's foot."""
+    """Indices after voxel downsampling to `most_points`, which removes points from dense regions first."""
     kept, voxel = np.arange(len(points)), _span(points) / np.sqrt(most_points) / 2
     while len(kept) > most_points:
         kept, voxel = kept[voxel_downsample(points[kept], voxel)], voxel * 1.3

@@ -103,7 +103,7 @@ function drawBoxes({ right, up, forward, eye, focal }) {
   };
   const wanted = (box) => !hiddenClasses.has(box.label);
   const shown = scene.boxes.filter((box) => wanted(box) && (box.score ?? 1) >= byId("score").valueAsNumber);
-  scene.truth.filter(wanted).forEach((box) => outline(box, ink, 1.2, [5, 4]));
+  scene.targets.filter(wanted).forEach((box) => outline(box, ink, 1.2, [5, 4]));
   shown.forEach((box) => outline(box, box.color, 2, []));
   // The best come last, so that they end on top.
   for (const box of shown.sort((a, b) => a.score - b.score)) {
@@ -119,13 +119,13 @@ function drawBoxes({ right, up, forward, eye, focal }) {
 }
 
 function addControls() {
-  for (const label of [...new Set([...scene.boxes, ...scene.truth].map((box) => box.label))].sort()) {
-    const [boxes, truth] = [scene.boxes, scene.truth].map((all) => all.filter((box) => box.label === label));
+  for (const label of [...new Set([...scene.boxes, ...scene.targets].map((box) => box.label))].sort()) {
+    const [boxes, targets] = [scene.boxes, scene.targets].map((all) => all.filter((box) => box.label === label));
     const tick = Object.assign(document.createElement("input"), { type: "checkbox", checked: true });
-    tick.style.accentColor = (boxes[0] ?? truth[0]).color;
+    tick.style.accentColor = (boxes[0] ?? targets[0]).color;
     tick.oninput = () => hiddenClasses[tick.checked ? "delete" : "add"](label);
     const row = byId("classes").appendChild(document.createElement("label"));
-    row.append(tick, `${boxes.length} ${label}` + (scene.truth.length ? ` (${truth.length} labelled)` : ""));
+    row.append(tick, `${boxes.length} ${label}` + (scene.targets.length ? ` (${targets.length} labelled)` : ""));
   }
   byId("paint").append(...Object.keys(scene.paints).map((name) => new Option(name)));
   byId("paints").hidden = byId("paint").length < 2;

@@ -12,6 +12,7 @@ import numpy as np
 
 from fewbox.common.atomic import utf8
 from fewbox.geometry.boxes import Boxes
+from fewbox.view.content import Content
 from fewbox.view.render import aim
 from fewbox.view.saving import MARK, new_drawing
 from fewbox.view.sky import daylight
@@ -25,7 +26,6 @@ from fewbox.view.style import (
     hex_color,
     shortened,
 )
-from fewbox.view.subject import Subject
 
 PAGE_POINTS = 300_000  # about 8 MB
 _OPENING = (0.45, 0.33)  # a little less than the lens of page.js shows in a wide window
@@ -35,20 +35,20 @@ def save_page(
     path: str | Path,
     scan: Any,
     boxes: Boxes,
-    truth: Boxes | None = None,
+    targets: Boxes | None = None,
     *,
     up: str = "auto",
     units: str = "auto",
 ) -> None:
-    """Shows `boxes` in colour and `truth` in white dashes. Both are in the scan's own frame."""
+    """Shows `boxes` in colour and `targets` in white dashes. Both are in the scan's own frame."""
     with new_drawing(path, ".html", ".htm") as file:
-        file.write(utf8(page_of(Subject.of(scan, boxes, truth, up, units, PAGE_POINTS))))
+        file.write(utf8(page_of(Content.of(scan, boxes, targets, up, units, PAGE_POINTS))))
 
 
-def page_of(subject: Subject) -> str:
-    cloud = subject.cloud
-    eye, target = aim(subject.outline, *cloud.best_angles, _OPENING)
-    palette = Palette([*subject.boxes.labels, *subject.truth.labels])
+def page_of(content: Content) -> str:
+    cloud = content.cloud
+    eye, target = aim(content.outline, *cloud.best_angles, _OPENING)
+    palette = Palette([*content.boxes.labels, *content.targets.labels])
     light = daylight(cloud)
     paints = {} if cloud.own_colors is None else {"Colour": cloud.colors}
     paints["Height"] = height_colors(cloud.points)
@@ -59,13 +59,13 @@ def page_of(subject: Subject) -> str:
         "distance": float(np.linalg.norm(target - eye)),
         "angles": cloud.best_angles,
         "edges": BOX_EDGES.tolist(),
-        "boxes": _listed(subject.boxes, palette),
-        "truth": _listed(subject.truth, palette),
+        "boxes": _listed(content.boxes, palette),
+        "targets": _listed(content.targets, palette),
     }
     here = files("fewbox.view")
     return Template((here / "page.html").read_text("utf-8")).substitute(
         mark=MARK,
-        title=html.escape(shortened(subject.title)),
+        title=html.escape(shortened(content.title)),
         # With no "<" left, no class name can close the element that holds the scene.
         scene=json.dumps(scene).replace("<", "\\u003c"),
         script=(here / "page.js").read_text("utf-8"),

@@ -14,6 +14,7 @@ from fewbox.geometry.boxes import Boxes
 from fewbox.geometry.frame import Frame
 from fewbox.geometry.scan import Scan
 from fewbox.view.cloud import DisplayCloud, make_cloud
+from fewbox.view.content import Content
 from fewbox.view.fonts import families_for
 from fewbox.view.render import Camera, render
 from fewbox.view.saving import MARK, new_drawing
@@ -29,7 +30,6 @@ from fewbox.view.style import (
     hex_color,
     shortened,
 )
-from fewbox.view.subject import Subject
 
 PICTURE_POINTS = 150_000
 _DPI = 72  # so that a font's point is a pixel
@@ -42,43 +42,43 @@ def save_picture(
     path: str | Path,
     scan: Scan | str | Path | np.ndarray,
     boxes: Boxes,
-    truth: Boxes | None = None,
+    targets: Boxes | None = None,
     *,
     up: str = "auto",
     units: str = "auto",
 ) -> None:
-    """Draws `boxes` in colour and `truth` in white dashes. Both are in the scan's own frame."""
-    subject = Subject.of(scan, boxes, truth, up, units, PICTURE_POINTS)
-    cloud, boxes, truth, outline = subject.cloud, subject.boxes, subject.truth, subject.outline
-    palette = Palette([*boxes.labels, *truth.labels])
+    """Draws `boxes` in colour and `targets` in white dashes. Both are in the scan's own frame."""
+    content = Content.of(scan, boxes, targets, up, units, PICTURE_POINTS)
+    cloud, boxes, targets, outline = content.cloud, content.boxes, content.targets, content.outline
+    palette = Palette([*boxes.labels, *targets.labels])
 
     figure = new_figure(sum(_WIDTHS), _HEIGHT + _HEADER)
     oblique = Camera.framing(outline, *cloud.best_angles, _WIDTHS[0], _HEIGHT)
     square_on = np.round(cloud.toward_viewer / (np.pi / 2)) * np.pi / 2
     above = Camera.framing(outline, square_on, np.pi / 2, _WIDTHS[1], _HEIGHT, distance=200)
     for camera, left in ((oblique, 0), (above, _WIDTHS[0])):
-        panel = draw_panel(figure, left, cloud, camera, boxes, truth, palette, captions=camera is oblique)
+        panel = draw_panel(figure, left, cloud, camera, boxes, targets, palette, captions=camera is oblique)
     _draw_scale(panel, above.focal / float(above.project(outline[0])[1]))
-    _draw_header(figure, subject.title, boxes, truth, palette)
+    _draw_header(figure, content.title, boxes, targets, palette)
     save_figure(figure, path)
 
 
 def save_close_up(
-    path: Path, scan: Scan, frame: Frame, focus: Boxes, boxes: Boxes, truth: Boxes, palette: Palette
+    path: Path, scan: Scan, frame: Frame, focus: Boxes, boxes: Boxes, targets: Boxes, palette: Palette
 ) -> None:
     """A small picture of the one box of `focus`, in red. All boxes are in the scan's own frame."""
-    focus, boxes, truth = (frame.boxes_to_model(some) for some in (focus, boxes, truth))
+    focus, boxes, targets = (frame.boxes_to_model(some) for some in (focus, boxes, targets))
     whole = make_cloud(scan, frame, PICTURE_POINTS, focus)
     reach = 1.6 * focus.size.max()
     surroundings = replace(focus, size=np.full((1, 3), 2 * reach))
     near = surroundings.contains(whole.points)[0]
     colors = None if whole.own_colors is None else whole.own_colors[near]
     cloud = DisplayCloud(whole.points[near], colors, whole.toward_viewer)
-    boxes, truth = (some[surroundings.contains(some.center)[0]] for some in (boxes, truth))
+    boxes, targets = (some[surroundings.contains(some.center)[0]] for some in (boxes, targets))
     in_sight = replace(focus, size=focus.size + reach / 3).corners[0]
     figure = new_figure(*_CLOSE_UP)
     camera = Camera.framing(in_sight, *whole.best_angles, *_CLOSE_UP)
-    panel = draw_panel(figure, 0, cloud, camera, boxes, truth, palette)
+    panel = draw_panel(figure, 0, cloud, camera, boxes, targets, palette)
     edges = camera.project(focus.corners[0])[0][BOX_EDGES]
     panel.add_collection(LineCollection(list(edges), colors=hex_color(ALARM), linewidths=3), autolim=False)
     save_figure(figure, path)
@@ -103,7 +103,7 @@ def draw_panel(
     cloud: DisplayCloud,
     camera: Camera,
     boxes: Boxes,
-    truth: Boxes,
+    targets: Boxes,
     palette: Palette,
     captions: bool = True,
 ) -> Axes:
@@ -113,7 +113,7 @@ def draw_panel(
     panel = figure.add_axes((left / width, 0, camera.width / width, camera.height / height))
     panel.set(xlim=(0, camera.width), ylim=(camera.height, 0))
     panel.set_axis_off()
-    corners, true_corners = camera.project(boxes.corners)[0], camera.project(truth.corners)[0]
+    corners, true_corners = camera.project(boxes.corners)[0], camera.project(targets.corners)[0]
     edges = corners[:, BOX_EDGES].reshape(-1, 2, 2)
     colors = np.repeat([hex_color(palette[label]) for label in boxes.labels], len(BOX_EDGES)).tolist()
     true_edges = true_corners[:, BOX_EDGES].reshape(-1, 2, 2)
@@ -167,10 +167,10 @@ def _draw_scale(panel: Axes, pixels_per_metre: float) -> None:
     write(panel, left - 8, y, f"{metres:g} m", FAINT_INK, size=13, ha="right")
 
 
-def _draw_header(figure: Figure, title: str, boxes: Boxes, truth: Boxes, palette: Palette) -> None:
+def _draw_header(figure: Figure, title: str, boxes: Boxes, targets: Boxes, palette: Palette) -> None:
     names, counts = np.unique(boxes.labels, return_counts=True)
     entries = [(title, INK)]
-    entries += [(f"╌ {len(truth)} labelled", FAINT_INK)] if len(truth) else []
+    entries += [(f"╌ {len(targets)} labelled", FAINT_INK)] if len(targets) else []
     entries += [(f"■ {count} {name}", palette[name]) for name, count in zip(names, counts, strict=True)]
     width, height = figure.bbox.size
     x = 20.0

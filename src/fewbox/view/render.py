@@ -22,14 +22,14 @@ class Camera:
 
     @staticmethod
     def framing(
-        subject: np.ndarray, azimuth: float, elevation: float, width: int, height: int, distance: float = 1.6
+        points: np.ndarray, azimuth: float, elevation: float, width: int, height: int, distance: float = 1.6
     ) -> "Camera":
         """Fits (N, 3) points into the picture, from `distance` times their diagonal away."""
-        low, high = subject.min(0), subject.max(0)
+        low, high = points.min(0), points.max(0)
         diagonal = max(float(np.linalg.norm(high - low)), 1e-3)
         axes = _axes(azimuth, elevation)
         position = (low + high) / 2 - axes[2] * diagonal * distance
-        seen = (subject - position) @ axes.T
+        seen = (points - position) @ axes.T
         flat = seen[:, :2] / seen[:, 2:]
         size = np.array([width, height])
         focal = float((0.9 * size / np.maximum(np.ptp(flat, axis=0), 0.05 / distance)).min())
@@ -55,14 +55,14 @@ def _axes(azimuth: float, elevation: float) -> np.ndarray:
 
 
 def aim(
-    subject: np.ndarray, azimuth: float, elevation: float, opening: tuple[float, float]
+    points: np.ndarray, azimuth: float, elevation: float, opening: tuple[float, float]
 ) -> tuple[np.ndarray, np.ndarray]:
     """The nearest place that sees all (N, 3) points, and the point to turn about, for a fixed lens.
 
     `opening` holds the tangents of half the lens's horizontal and vertical angles.
     """
     axes = _axes(azimuth, elevation)
-    seen = subject @ axes.T
+    seen = points @ axes.T
     reach = seen[:, 2:] * opening
     before, after = (reach - seen[:, :2]).min(0), (reach + seen[:, :2]).min(0)
     middle = (after - before) / 2

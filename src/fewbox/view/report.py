@@ -39,15 +39,15 @@ class Mistake:
     kind: str  # a key of _KINDS
     scan: int
     box: int  # among the scan's labels for a miss, among its detections for a false alarm
-    badness: tuple[float, ...]
-    story: str
+    severity: tuple[float, ...]
+    description: str
 
 
 def save_report(
     folder: str | Path,
     scans: Sequence[ScanFile],
     found: Sequence[Boxes],
-    truth: Sequence[Boxes],
+    targets: Sequence[Boxes],
     scores: Scores,
     up: str = "auto",
     units: str = "auto",
@@ -58,7 +58,7 @@ def save_report(
     save_curves(folder / "precision-recall.png", scores, palette)
     pictured = {
         f"{kind}-{rank}.png": mistake
-        for kind, mistakes in worst_mistakes(scores, found, truth).items()
+        for kind, mistakes in worst_mistakes(scores, found, targets).items()
         for rank, mistake in enumerate(mistakes, 1)
     }
     unread = set()
@@ -67,7 +67,7 @@ def save_report(
     ):
         try:
             scan = scans[index].read_scan()
-            frame = find_frame(scan, up, units, truth[index])
+            frame = find_frame(scan, up, units, targets[index])
         except FewboxError as error:
             logger.warning("no pictures of %s", error)
             unread.add(index)
@@ -77,8 +77,8 @@ def save_report(
             shown = boxes.certainty >= DEFAULT_MIN_SCORE
             if mistake.kind == "false-alarm":
                 shown[mistake.box] = True
-            focus = (truth[index] if mistake.kind == "miss" else boxes)[[mistake.box]]
-            save_close_up(folder / name, scan, frame, focus, boxes[shown], truth[index], palette)
+            focus = (targets[index] if mistake.kind == "miss" else boxes)[[mistake.box]]
+            save_close_up(folder / name, scan, frame, focus, boxes[shown], targets[index], palette)
     pictured = {name: mistake for name, mistake in pictured.items() if mistake.scan not in unread}
     with new_drawing(folder / "index.html", ".html") as file:
         file.write(utf8(_page(scores, pictured, scans)))
@@ -86,46 +86,54 @@ def save_report(
 
 
 def worst_mistakes(
-    scores: Scores, found: Sequence[Boxes], truth: Sequence[Boxes]
+    scores: Scores, found: Sequence[Boxes], targets: Sequence[Boxes]
 ) -> dict[str, list[Mistake]]:
     """Misses are the worse the lower the score that finds them; false alarms, the higher their score."""
     mistakes = [
         mistake
-        for scan, both in enumerate(zip(found, truth, strict=True))
+        for scan, both in enumerate(zip(found, targets, strict=True))
         for mistake in _mistakes(scores, scan, *both)
     ]
-    mistakes.sort(key=lambda mistake: mistake.badness, reverse=True)
+    mistakes.sort(key=lambda mistake: mistake.severity, reverse=True)
     return {kind: [mistake for mistake in mistakes if mistake.kind == kind][:WORST] for kind in _KINDS}
 
 
-def _mistakes(scores: Scores, scan: int, found: Boxes, truth: Boxes) -> Iterator[Mistake]:
+def _mistakes(scores: Scores, scan: int, found: Boxes, targets: Boxes) -> Iterator[Mistake]:
     matches, certainty = scores.matches(scan), found.certainty
-    found_at = np.zeros(len(truth))
+    found_at = np.zeros(len(targets))
     found_at[matches.label[matches.hit]] = certainty[matches.hit]
     missed = np.flatnonzero(found_at < DEFAULT_MIN_SCORE)
     for box in missed[np.argsort(found_at[missed], kind="stable")[:WORST]]:
-        story = (
+        description = (
             "not found at any score" if matches.missed[box] else f"found only at score {found_at[box]:.2f}"
         )
         yield Mistake(
-            "miss", scan, box, (-found_at[box], truth.size[box].prod()), f"{truth.labels[box]}: {story}"
+            "miss",
+            scan,
+            box,
+            (-found_at[box], targets.size[box].prod()),
+            f"{targets.labels[box]}: {description}",
         )
     scored = np.array([name in scores.classes for name in found.labels], bool)
     false = np.flatnonzero(scored & ~matches.hit & ~matches.ignored)
     for box in false[np.argsort(-certainty[false], kind="stable")[:WORST]]:
-        overlap = overlaps(found[[box]], truth)[0]
+        overlap = overlaps(found[[box]], targets)[0]
         if matches.iou[box] > THRESHOLDS[0]:
-            story = "a second box on one object"
+            description = "a second box on one object"
         elif overlap.max(initial=0) > THRESHOLDS[0]:
-            story = f"it is labelled {truth.labels[overlap.argmax()]}"
+            description = f"it is labelled {targets.labels[overlap.argmax()]}"
         else:
-            story = (
+            description = (
                 f"a poor fit, IoU {matches.iou[box]:.2f}"
                 if matches.iou[box] > 0.05
                 else "nothing is labelled there"
             )
         yield Mistake(
-            "false-alarm", scan, box, (certainty[box],), f"{found.labels[box]} {certainty[box]:.2f}: {story}"
+            "false-alarm",
+            scan,
+            box,
+            (certainty[box],),
+            f"{found.labels[box]} {certainty[box]:.2f}: {description}",
         )
 
 
@@ -143,13 +151,11 @@ def _page(scores: Scores, pictured: dict[str, Mistake], scans: Sequence[ScanFile
         row("th", *means),
     ]
     lines.append('</table><img src="precision-recall.png" alt="Precision against recall for each class">')
-    lines.append(
-        f"<p>Each mistake, judged at IoU {THRESHOLDS[0]}, is red. Other labels are dashed in white.</p>"
-    )
+    lines.append(f"<p>Each mistake, at IoU {THRESHOLDS[0]}, is red. Other labels are dashed in white.</p>")
     for kind, title in _KINDS.items():
         figures = [
             f'<figure><img src="{name}" alt=""><figcaption>'
-            f"{html.escape(f'{scans[mistake.scan].path.name} · {mistake.story}')}</figcaption></figure>"
+            f"{html.escape(f'{scans[mistake.scan].path.name} · {mistake.description}')}</figcaption></figure>"
             for name, mistake in pictured.items()
             if mistake.kind == kind
         ]

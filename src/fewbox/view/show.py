@@ -11,8 +11,8 @@ from typing import Any
 
 from fewbox.common.atomic import writing
 from fewbox.geometry.boxes import Boxes
+from fewbox.view.content import Content
 from fewbox.view.page import PAGE_POINTS, page_of
-from fewbox.view.subject import Subject
 
 logger = logging.getLogger(__name__)
 
@@ -20,15 +20,15 @@ NOTEBOOK_POINTS = 80_000  # the page is saved inside the notebook
 
 
 def show(
-    scan: Any, boxes: Boxes, truth: Boxes | None = None, *, up: str = "auto", units: str = "auto"
+    scan: Any, boxes: Boxes, targets: Boxes | None = None, *, up: str = "auto", units: str = "auto"
 ) -> Path | None:
     """Gives the temporary file that holds the page, or None in a notebook."""
     if _in_notebook():
-        page = html.escape(page_of(Subject.of(scan, boxes, truth, up, units, NOTEBOOK_POINTS)))
+        page = html.escape(page_of(Content.of(scan, boxes, targets, up, units, NOTEBOOK_POINTS)))
         frame = f'<iframe sandbox="allow-scripts" srcdoc="{page}" style="width:100%;height:520px;border:0">'
         sys.modules["IPython.display"].display({"text/html": f"{frame}</iframe>"}, raw=True)
         return None
-    page = page_of(Subject.of(scan, boxes, truth, up, units, PAGE_POINTS))
+    page = page_of(Content.of(scan, boxes, targets, up, units, PAGE_POINTS))
     # Left in place: the browser may read it after this process has ended.
     with (
         writing(tempfile.gettempdir()),

@@ -14,8 +14,8 @@ def open_sky(points: np.ndarray, spacing: np.ndarray, views: int = 20) -> np.nda
     if not len(points):
         return sky
     side = int(np.clip(2 * np.sqrt(len(points)), 64, 800))
-    subject = np.quantile(points[:: len(points) // 2000 + 1], np.linspace(0.005, 0.995, 2), axis=0)
-    corners = np.stack(np.meshgrid(*subject.T), -1).reshape(-1, 3)
+    bounds = np.quantile(points[:: len(points) // 2000 + 1], np.linspace(0.005, 0.995, 2), axis=0)
+    corners = np.stack(np.meshgrid(*bounds.T), -1).reshape(-1, 3)
     for view in range(views):
         elevation = np.arcsin(0.15 + 0.8 * (view + 0.5) / views)
         camera = Camera.framing(corners, view * _GOLDEN_ANGLE, elevation, side, side, distance=50)

@@ -1,4 +1,4 @@
-"""The directions that might be vertical: those to which many surfaces are level or plumb."""
+"""Candidate up axes: directions to which many surfaces are parallel or perpendicular."""
 
 import numpy as np
 
@@ -10,36 +10,36 @@ _MODES = 3
 _SAME_AXIS = np.cos(np.radians(4))
 
 
-def structural_axes(scan: Patches, predictions: np.ndarray) -> np.ndarray:
-    """(A, 3) distinct axes, of either sign: what the commonest normals and the (G, 3) guesses settle to."""
-    return _structural_axes(scan.normals, 1 / (scan.roughness + np.float32(0.02)), predictions)
+def structural_axes(patches: Patches, seeds: np.ndarray) -> np.ndarray:
+    """(A, 3) distinct axes, of either sign: refined from the commonest normals and from the (G, 3) seeds."""
+    return _structural_axes(patches.normals, 1 / (patches.roughness + np.float32(0.02)), seeds)
 
 
 @kernel(fastmath=True)
-def _structural_axes(normals: np.ndarray, weights: np.ndarray, predictions: np.ndarray) -> np.ndarray:
+def _structural_axes(normals: np.ndarray, weights: np.ndarray, seeds: np.ndarray) -> np.ndarray:
     x, y, z = normals[0], normals[1], normals[2]
-    company = np.empty(len(x), np.float32)
+    density = np.empty(len(x), np.float32)
     for i in range(len(x)):
         total = np.float32(0)
         for j in range(len(x)):
             cosine = x[i] * x[j] + y[i] * y[j] + z[i] * z[j]
             total += np.sqrt(weights[j]) * np.float32(abs(cosine) > np.float32(0.985))
-        company[i] = total
-    axes = np.empty((2 * _MODES - 1 + len(predictions), 3))
+        density[i] = total
+    axes = np.empty((2 * _MODES - 1 + len(seeds), 3))
     for mode in range(_MODES):
         best = 0
         for i in range(len(x)):
-            best = i if company[i] > company[best] else best
+            best = i if density[i] > density[best] else best
         axes[mode, 0], axes[mode, 1], axes[mode, 2] = x[best], y[best], z[best]
         for i in range(len(x)):
-            company[i] *= abs(x[i] * x[best] + y[i] * y[best] + z[i] * z[best]) < 0.9
+            density[i] *= abs(x[i] * x[best] + y[i] * y[best] + z[i] * z[best]) < 0.9
     for k in range(3):
         after, before = (k + 1) % 3, (k + 2) % 3
         for mode in range(1, _MODES):  # two walls give the vertical where no floor shows
             crossed = axes[0, after] * axes[mode, before] - axes[0, before] * axes[mode, after]
             axes[_MODES - 1 + mode, k] = crossed
-        for guess in range(len(predictions)):
-            axes[2 * _MODES - 1 + guess, k] = predictions[guess, k]
+        for seed in range(len(seeds)):
+            axes[2 * _MODES - 1 + seed, k] = seeds[seed, k]
 
     kept = 0
     for start in range(len(axes)):
@@ -47,7 +47,7 @@ def _structural_axes(normals: np.ndarray, weights: np.ndarray, predictions: np.n
         length = np.sqrt(ux * ux + uy * uy + uz * uz)
         if length < 0.3:
             continue
-        ux, uy, uz = _settled(normals, weights, ux / length, uy / length, uz / length)
+        ux, uy, uz = _refined(normals, weights, ux / length, uy / length, uz / length)
         known = False
         for other in range(kept):
             known |= abs(ux * axes[other, 0] + uy * axes[other, 1] + uz * axes[other, 2]) > _SAME_AXIS
@@ -58,7 +58,7 @@ def _structural_axes(normals: np.ndarray, weights: np.ndarray, predictions: np.n
 
 
 @kernel(fastmath=True)
-def _settled(
+def _refined(
     normals: np.ndarray, weights: np.ndarray, ux: float, uy: float, uz: float
 ) -> tuple[float, float, float]:
     """The axis near u that best fits the normals nearly along it and those nearly across it."""
@@ -70,9 +70,9 @@ def _settled(
             x, y, z = normals[0, i], normals[1, i], normals[2, i]
             square = (x * ux + y * uy + z * uz) ** 2
             level = weights[i] / (1 + (1 - square) / tolerance) ** 3
-            plumb = weights[i] / (1 + square / tolerance) ** 3
+            vertical = weights[i] / (1 + square / tolerance) ** 3
             along += level
-            both = plumb - level
+            both = vertical - level
             xx, xy, xz = xx + both * x * x, xy + both * x * y, xz + both * x * z
             yy, yz, zz = yy + both * y * y, yz + both * y * z, zz + both * z * z
         ux, uy, uz, _ = least_eigenvector(xx + along, xy, xz, yy + along, yz, zz + along)

@@ -1,4 +1,4 @@
-"""Coordinates in which no object can be found: degrees, and map coordinates that lost their last digits."""
+"""Refuses unusable coordinates: degrees, and map coordinates that were rounded too coarsely."""
 
 import numpy as np
 
@@ -13,7 +13,7 @@ _FEWEST_STEPS = 50  # across the scan, whatever its unit
 
 
 def check_coordinates(scan: Scan, metres_per_unit: float | None = None) -> None:
-    """Goes by the values, since a file of doubles or of text may have been made from one of float32."""
+    """Checks the values and not their type, since a file of doubles may have been made from float32."""
     points = sample(scan.points, _SAMPLE).astype(np.float64)
     if len(points) < _FEWEST:
         return

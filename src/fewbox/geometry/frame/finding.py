@@ -40,19 +40,18 @@ def find_frame(
     *,
     like: Sequence[tuple[float, float]] = (),
 ) -> Frame:
-    """Go by the options, then by the format, the geometry and any labelled `boxes` of the scan.
+    """Uses the options where given; else the format, the geometry and any labelled `boxes` of the scan.
 
-    A scan that leans from the `up` given is levelled all the same, but not sloping ground, nor a scan on
-    a map. One that leaves real doubt is refused.
-    `like` holds the `metres_per_unit` and `spacing` of scans that this one probably resembles, such as
-    those that a model was taught on. They are evidence for its unit. The order of the points has no effect.
+    A scan that leans from the `up` given is still levelled, unless its ground slopes or it is georeferenced.
+    An ambiguous scan is refused. `like` holds the `metres_per_unit` and `spacing` of similar scans, such as
+    those that a model was taught on, as evidence for the unit. The order of the points has no effect.
     """
     up = up_option(scan.given_up if up_option(up) == "auto" else up)
     units = scan.given_units if units == "auto" else units
     check_frame_names(up, units, f"{scan.name}: ")
     check_frame_names("auto", scan.units or "auto", f"{scan.name}: ")
     scan = without_failed_returns(scan)
-    check_coordinates(scan)  # first, or the doubt that they leave about up and units would get the blame
+    check_coordinates(scan)  # first, so that bad coordinates are not reported as an ambiguous up or unit
     if (pair := scan.units if units == "auto" else units) in _UNIT_PAIRS:
         return _map_frame(scan, up, str(pair), "stated by the format" if units == "auto" else "given")
     points = as_floats(scan.points)

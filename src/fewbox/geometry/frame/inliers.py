@@ -1,4 +1,4 @@
-"""A scan's sample and centroid, unaffected by the order of the points, by repeats and by strays."""
+"""A scan's sample and centroid, unaffected by the order of the points, by repeats and by outliers."""
 
 from dataclasses import dataclass
 
@@ -8,7 +8,7 @@ from fewbox.ops.jit import kernel
 
 _SAMPLE = (2048, 65_536)  # a whole floor needs more points than a room for its patches to be flat
 _HASHES = 2**62
-_GAP = 8  # points this many times as far out as all the nearer ones are no part of the scan
+_GAP = 8  # points this many times as far out as all the nearer ones are outliers
 _FARTHEST = 1e15  # squares of distances must fit float32
 
 
@@ -40,7 +40,7 @@ def find_inliers(points: np.ndarray) -> Inliers:
 
 
 def centroid(points: np.ndarray, inliers: Inliers) -> np.ndarray:
-    """(3,) the mean of all the points but the strays. Unlike any sample, it moves and turns with the scan."""
+    """(3,) the mean of all points but outliers. Unlike any sample, it moves and turns with the scan."""
     radius = 20 * inliers.reach[1]
     return inliers.middle + _mean_offset(points, inliers.middle, radius) if radius > 0 else inliers.middle
 

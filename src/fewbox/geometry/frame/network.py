@@ -1,6 +1,6 @@
-"""A very small network that says how upright a scan looks about an axis, how large, and whether outdoors.
+"""The frame network: predicts a scan's uprightness about an axis, its width, and whether it is outdoors.
 
-It sees shape alone. `fewbox.training.frame_network` fits it to simulated scans.
+`fewbox.training.frame_network` trains it on simulated scans.
 """
 
 from collections.abc import Mapping
@@ -14,7 +14,7 @@ from fewbox.geometry.frame.patches import Patches
 from fewbox.ops.jit import kernel
 
 WEIGHTS = Path(__file__).with_name("network.npz")
-LOG_WIDTHS = np.log(2) * np.arange(-3, 11.5, 0.5)  # of the widths that it tells apart, in metres
+LOG_WIDTHS = np.log(2) * np.arange(-3, 11.5, 0.5)  # the bins of the predicted width, in log metres
 FEATURES = 27
 # The inputs and outputs of each linear layer, by its key in the weights file.
 LAYERS = {
@@ -26,11 +26,15 @@ LAYERS = {
 
 
 class Prediction(NamedTuple):
-    """For each of C directions, were it up."""
+    """For each of C candidates, assuming that it is up."""
 
     upright: np.ndarray  # (C,) log odds
     outdoors: np.ndarray  # (C,) log odds
     widths: np.ndarray  # (C, len(LOG_WIDTHS)) logits
+
+    @property
+    def outdoor_probability(self) -> np.ndarray:
+        return 0.5 + 0.5 * np.tanh(self.outdoors / 2)
 
 
 def predict(patches: Patches, ups: np.ndarray) -> Prediction:
@@ -65,18 +69,18 @@ def _weights() -> dict[str, np.ndarray]:
 
 @kernel(fastmath=True)
 def _surroundings(centers: np.ndarray, normals: np.ndarray) -> np.ndarray:
-    """(5, P) for each patch: the shares of the others in its plane and before less behind it, and the mean
-    offset of those nearby."""
+    """(5, P) for each patch: the share of the others in its plane, the share in front of it minus that
+    behind it, and the mean offset of those nearby."""
     x, y, z = centers[0], centers[1], centers[2]
     found = np.empty((5, len(x)), np.float32)
-    thin, near = np.float32(0.015), np.float32(0.15**2)
+    slack, near = np.float32(0.015), np.float32(0.15**2)
     for i in range(len(x)):
         nx, ny, nz = normals[0, i], normals[1, i], normals[2, i]
         before = behind = count = sx = sy = sz = np.float32(0)
         for j in range(len(x)):
             dx, dy, dz = x[j] - x[i], y[j] - y[i], z[j] - z[i]
             depth = dx * nx + dy * ny + dz * nz
-            before, behind = before + np.float32(depth > thin), behind + np.float32(depth < -thin)
+            before, behind = before + np.float32(depth > slack), behind + np.float32(depth < -slack)
             nearby = np.float32(dx * dx + dy * dy + dz * dz < near)
             count, sx, sy, sz = count + nearby, sx + nearby * dx, sy + nearby * dy, sz + nearby * dz
         found[0, i], found[1, i] = 1 - (before + behind) / len(x), (before - behind) / (before + behind + 4)
@@ -106,7 +110,7 @@ def _patch_features(
         sides[i] = side / (abs(side) + 0.003)
         sparseness[i] = np.log(radii[i])
         typical += sparseness[i] / count
-    thin, near = np.float32(0.015), np.float32(0.07**2)
+    slack, near = np.float32(0.015), np.float32(0.07**2)
     features = np.empty((len(ups), FEATURES, count), np.float32)
     for candidate in range(len(ups)):
         out = features[candidate]
@@ -119,15 +123,15 @@ def _patch_features(
             for j in range(count):
                 dx, dy, dz, rise = x[j] - x[i], y[j] - y[i], z[j] - z[i], heights[j] - heights[i]
                 in_column = np.float32(dx * dx + dy * dy + dz * dz - rise * rise < near)
-                higher, lower = np.float32(rise > thin), np.float32(rise < -thin)
+                higher, lower = np.float32(rise > slack), np.float32(rise < -slack)
                 above, below = above + higher, below + lower
                 over, under = over + in_column * higher, under + in_column * lower
             out[0, i], out[1, i] = over / (over + 3), under / (under + 3)
             out[8, i], ranks[i] = np.sqrt(1 - (above + below) / count), (below - above) / count
             if below >= 2 or i == 0:
-                bottom = min(bottom, heights[i] - thin)
+                bottom = min(bottom, heights[i] - slack)
             if above >= 2 or i == 0:
-                top = max(top, heights[i] + thin)
+                top = max(top, heights[i] + slack)
         for i in range(count):
             height, flat = heights[i], 1 / (1 + 10 * roughness[i])
             upward = normals[0, i] * ux + normals[1, i] * uy + normals[2, i] * uz

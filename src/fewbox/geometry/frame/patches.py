@@ -1,4 +1,4 @@
-"""A scan summed up as a few small surface patches, in lengths that do not depend on its unit."""
+"""A scan summarised as a few small surface patches, in lengths that do not depend on its unit."""
 
 from dataclasses import dataclass
 
@@ -16,16 +16,16 @@ _PROBES, _NEIGHBOURS = 96, 4  # for the spacing
 
 @dataclass(frozen=True, eq=False)
 class Patches:
-    """Patches spread evenly over the surfaces. Their lengths are in widths, from the middle of them."""
+    """Patches spread evenly over the surfaces. Lengths are in units of `width`, from their mean."""
 
-    points: np.ndarray  # (n, 3) a sample without strays, in the scan's coordinates
+    points: np.ndarray  # (n, 3) a sample without outliers, in the scan's coordinates
     centers: np.ndarray  # (3, PATCHES) float32
     normals: np.ndarray  # (3, PATCHES) float32, of either sign
     roughness: np.ndarray  # (PATCHES,) 0 on a plane, 2 in a cloud
     radii: np.ndarray  # (PATCHES,) large where points are sparse
     skews: np.ndarray  # (PATCHES,) -1 to 1: positive where things stick out on the normal's side
-    spread: np.ndarray  # (4,) float32 logs of ratios that say how the points thin out with distance
-    width: float  # about the diameter of the part patches, in the scan's units
+    spread: np.ndarray  # (4,) float32 logs of ratios that describe how density falls with distance
+    width: float  # about the diameter of the part covered, in the scan's units
     spacing: float  # between neighbouring points, in the scan's units
 
     def is_on_map(self, up: np.ndarray) -> bool:
@@ -70,7 +70,7 @@ def _neighbour_distances(points: np.ndarray) -> np.ndarray:
     x, y, z = points[0], points[1], points[2]
     distances = np.empty(_PROBES, np.float32)
     squares = np.empty(len(x), np.float32)
-    bits = squares.view(np.int32)  # of floats above zero, whose minimum then vectorises
+    bits = squares.view(np.int32)  # positive floats order like their bits, whose minimum vectorises
     for probe in range(_PROBES):
         probe_x, probe_y, probe_z = x[probe], y[probe], z[probe]
         for i in range(len(x)):
@@ -92,7 +92,7 @@ def _patches(points: np.ndarray) -> np.ndarray:
     x, y, z = points[0], points[1], points[2]
     patches = np.empty((9, PATCHES), np.float32)
     squares = np.empty(len(x), np.float32)
-    gaps = np.empty(len(x), np.int32)  # the bits of floats above zero, whose maximum then vectorises
+    gaps = np.empty(len(x), np.int32)  # positive floats order like their bits, whose maximum vectorises
     bits = squares.view(np.int32)
     for i in range(len(x)):
         gaps[i] = 0x7F000000

@@ -1,4 +1,4 @@
-"""Whether a scan leans or its ground slopes. Walls, poles and trunks are plumb on any ground."""
+"""Whether a scan leans or its ground slopes. Walls, poles and trunks are vertical on any ground."""
 
 import numpy as np
 
@@ -9,7 +9,7 @@ _POINTS = 2048
 _STEEPEST = np.cos(np.radians(37))  # ground
 _WIDEST_ROOM, _NARROWEST_SITE = 15, 5  # metres
 _CANOPY = 0.3  # the median roughness of a scan that is mostly foliage
-_PLUMB = np.radians(3.5)
+_CONE = np.radians(3.5)
 
 
 def only_slopes(patches: Patches, lean: np.ndarray, axis: np.ndarray, width: float, outdoors: float) -> bool:
@@ -17,7 +17,7 @@ def only_slopes(patches: Patches, lean: np.ndarray, axis: np.ndarray, width: flo
 
     `width` is the scan's in metres, and `outdoors` the chance that it was made there.
     """
-    if patches.is_on_map(axis):  # whoever put it there levelled it
+    if patches.is_on_map(axis):  # georeferenced scans are level
         return True
     if lean @ axis < _STEEPEST or width < _NARROWEST_SITE:
         return False
@@ -31,14 +31,14 @@ def only_slopes(patches: Patches, lean: np.ndarray, axis: np.ndarray, width: flo
             return True
         beyond = 2 * (lean @ axis) * lean - axis
         return not all(_outvotes(points, lean, other, 1.3) for other in (axis, beyond))
-    # Floors are level, so indoors the axis has to prove itself.
+    # Floors are level, so indoors the lean is kept unless the axis clearly wins.
     return _outvotes(points, axis, lean, 2.5)
 
 
 def _outvotes(points: np.ndarray, first: np.ndarray, second: np.ndarray, ratio: float) -> bool:
-    """By that ratio, and by more than chance would give."""
-    ayes, noes = _votes(points, first.astype(np.float32), second.astype(np.float32))
-    return ayes > ratio * noes and ayes - noes > 3 * (ayes + noes) ** 0.5
+    """Whether `first` has `ratio` times the votes of `second`, and leads by three standard deviations."""
+    won, lost = _votes(points, first.astype(np.float32), second.astype(np.float32))
+    return won > ratio * lost and won - lost > 3 * (won + lost) ** 0.5
 
 
 @kernel(fastmath=True)
@@ -48,7 +48,7 @@ def _votes(points: np.ndarray, first: np.ndarray, second: np.ndarray) -> tuple[i
     x, y, z = points[0], points[1], points[2]
     along_first = x * first[0] + y * first[1] + z * first[2]
     along_second = x * second[0] + y * second[1] + z * second[2]
-    cone = np.float32(np.cos(_PLUMB) ** 2)
+    cone = np.float32(np.cos(_CONE) ** 2)
     for_first = for_second = 0
     for i in range(len(x)):
         lead = np.float32(0)
@@ -56,8 +56,6 @@ def _votes(points: np.ndarray, first: np.ndarray, second: np.ndarray) -> tuple[i
             dx, dy, dz = x[j] - x[i], y[j] - y[i], z[j] - z[i]
             least = cone * (dx * dx + dy * dy + dz * dz)
             rise_first, rise_second = along_first[j] - along_first[i], along_second[j] - along_second[i]
-            lead += np.float32(rise_first * rise_first > least) - np.float32(
-                rise_second * rise_second > least
-            )
+            lead += np.float32(rise_first**2 > least) - np.float32(rise_second**2 > least)
         for_first, for_second = for_first + int(lead > 0), for_second + int(lead < 0)
     return for_first, for_second

@@ -11,12 +11,12 @@ from fewbox.geometry.frame.up import direction_of
 from fewbox.geometry.scan import Scan
 
 AGREEING, MOST_TRIED = 2, 10  # frames
-FEWEST_POINTS = 100  # in a frame that has a say
+FEWEST_POINTS = 100  # a frame with fewer is not used
 _ALIKE = np.cos(np.radians(5))
 
 
 class StreamFrame:
-    """The first two frames that agree settle it. Until then, the first that shows anything stands."""
+    """Fixed by the first two frames that agree. Until then, the first informative frame is used."""
 
     def __init__(self, up: str, units: str, like: Sequence[tuple[float, float]]) -> None:
         self._up, self._units, self._like = up, units, like
@@ -36,7 +36,7 @@ class StreamFrame:
             self.refusal = None if self._frame else self.refusal or error
         else:
             reading, self.refusal = (frame, _turn(scan) @ frame.rotation[2]), None
-            if "no sign" not in frame.up_reason + frame.units_reason:  # as there is none in a bare wall
+            if "no sign" not in frame.up_reason + frame.units_reason:  # a bare wall gives no evidence
                 self._readings.append(reading)
             votes = [sum(_agree(one, other) for other in self._readings) for one in self._readings]
             self._frame = self._readings[int(np.argmax(votes))] if votes else reading
@@ -47,7 +47,7 @@ class StreamFrame:
             self.settled = True
 
     def of(self, scan: Scan) -> Frame | None:
-        """None while no frame could be read. A frame's own vector rules; else its pose carries up along."""
+        """None while no frame could be read. Uses the scan's own up vector, or else turns up by its pose."""
         if self._frame is None:
             return None
         frame, up = self._frame

@@ -45,7 +45,7 @@ class Frame:
         return float(np.degrees(np.arccos(min(1.0, self.rotation[2] @ UP_AXES[self.up][2]))))
 
     def with_up(self, up: np.ndarray) -> "Frame":
-        """After the least turn that makes this (3,) unit vector up."""
+        """After the smallest rotation that makes this (3,) unit vector up."""
         name = self.up if up @ UP_AXES[self.up][2] > 0.1 else nearest_axis(up)
         return replace(self, rotation=tilted_axes(UP_AXES[name], up), up=name)
 
@@ -95,7 +95,7 @@ def up_axes(up: str) -> np.ndarray:
 
 
 def standing_as(boxes: Boxes, found: Boxes) -> Boxes:
-    """`Frame.stood` without the scan: boxes that fewbox found in it show which way is up."""
+    """`Frame.stood` without the scan: up is taken from `found`, the detections in it."""
     if found.rotation is None or not len(found):
         return boxes
     up = found.rotation[0, :, 2]
@@ -105,6 +105,6 @@ def standing_as(boxes: Boxes, found: Boxes) -> Boxes:
 
 
 def tilted_axes(axes: np.ndarray, up: np.ndarray) -> np.ndarray:
-    """The rows of `axes` after the least turn that takes the last of them to `up`."""
+    """The rows of `axes` after the smallest rotation that takes the last of them to `up`."""
     halfway = axes[2] + up
     return np.vstack([axes[:2] - np.outer(axes[:2] @ up, halfway) / (halfway @ up), up])

@@ -1,4 +1,4 @@
-"""Which way is up: how upright the scan looks about each axis, weighed by how scans are usually saved."""
+"""A scan's up direction: the network's score of each candidate, times a prior on how scans are saved."""
 
 from contextlib import suppress
 from typing import Any, NamedTuple
@@ -14,25 +14,26 @@ from fewbox.geometry.scan import Scan, as_array
 
 NAMES = ("z", "y", "x", "-z", "-y", "-x")
 DIRECTIONS = np.concatenate([np.eye(3)[::-1], -np.eye(3)[::-1]])
-# How usual it is, in the order of NAMES, for up to be that axis, and for it to lean from that axis.
-_USUAL = np.array([1, 0.2, 0.004, 0.004, 0.02, 0.004])
-_USUAL_LEANING = np.array([0.02, 0.02, 0, 0, 0.025, 0])
+AXES = dict(zip(NAMES, DIRECTIONS, strict=True))
+# The prior, in the order of NAMES, that up is that axis, and that it leans from that axis.
+_PRIOR = np.array([1, 0.2, 0.004, 0.004, 0.02, 0.004])
+_LEANING_PRIOR = np.array([0.02, 0.02, 0, 0, 0.025, 0])
 _LEAN = np.radians([30, 30, 30, 30, 45, 30])
-_UNUSUAL = 3e-4
+_PRIOR_FLOOR = 3e-4
 _SLOPE = np.radians(25)  # of steep ground
 
-# Levelled depth frames lean by up to 3 degrees, and their labels with them. A clean table top is surer,
-# and nobody has levelled a scan whose y points down.
+# Levelled depth frames lean by up to 3 degrees, and their labels with them. The stricter limit is for a clean
+# table top, whose normal is precise, and for a y-down scan, which is a raw camera frame.
 _LEVEL, _STRICTLY_LEVEL = np.radians(5), np.radians(2)
 _SAME_WAY = np.cos(np.radians(30))
-_SURE, _SURE_OF_Z = 0.9, 0.3  # z is what nearly every scan has, so it takes more than doubt to refuse it
+_SURE, _SURE_OF_Z = 0.9, 0.3  # the posterior needed; less for z, which nearly every scan has
 
 
 class Up(NamedTuple):
     direction: np.ndarray  # (3,) in the scan
     name: str  # the axis that was given, or else the nearest
     reason: str
-    width_logits: np.ndarray | None = None  # the judge's view of the scan's size, this way up
+    width_logits: np.ndarray | None = None  # the network's prediction of the scan's width
     outdoors: float = 0.0  # and the chance that it was made outdoors
 
 
@@ -61,15 +62,13 @@ def nearest_axis(direction: np.ndarray) -> str:
 
 
 def default_up(scan: Scan, given: str) -> Up:
-    """For a scan that shows nothing to go by."""
+    """For a scan whose geometry gives no evidence."""
     if (direction := direction_of(given)) is not None:
         return Up(direction, nearest_axis(direction), "given as a vector")
     if given != "auto":
-        return Up(DIRECTIONS[NAMES.index(given)], given, "given")
+        return Up(AXES[given], given, "given")
     name = scan.up or "z"
-    return Up(
-        DIRECTIONS[NAMES.index(name)], name, "stated by the format" if scan.up else "no sign of another"
-    )
+    return Up(AXES[name], name, "stated by the format" if scan.up else "no sign of another")
 
 
 def find_up(scan: Scan, patches: Patches, given: str, boxes: Boxes | None) -> Up:
@@ -77,35 +76,34 @@ def find_up(scan: Scan, patches: Patches, given: str, boxes: Boxes | None) -> Up
     default = default_up(scan, given)
     if direction_of(given) is not None:
         prediction = predict(patches, default.direction[None])
-        outdoors = 0.5 + 0.5 * np.tanh(prediction.outdoors / 2)
-        return default._replace(width_logits=prediction.widths[0], outdoors=outdoors[0])
+        return default._replace(width_logits=prediction.widths[0], outdoors=prediction.outdoor_probability[0])
     camera = _camera_up(patches.points)
-    ups, chances = candidates(patches, default.direction)
+    ups, posterior = candidates(patches, default.direction)
     prediction = predict(patches, ups)
-    log_odds, outdoors = prediction.upright, 0.5 + 0.5 * np.tanh(prediction.outdoors / 2)
+    log_odds, outdoors = prediction.upright, prediction.outdoor_probability
     nearness = ups @ default.direction
     if given == "auto" and _is_featureless(patches, ups, prediction):
         best = int(nearness.argmax())
         return default._replace(width_logits=prediction.widths[best], outdoors=outdoors[best])
 
     clean = _clean_shares(patches, ups)
-    # The judge may take the face of a large carton for the floor. Walls seldom fill a scan so cleanly.
-    chances *= np.exp(log_odds - log_odds.max()) * np.where(clean > 0.7, 8, 1)
+    # The network may take the face of a large carton for the floor. Walls seldom fill a scan so cleanly.
+    posterior *= np.exp(log_odds - log_odds.max()) * np.where(clean > 0.7, 8, 1)
     if given == "auto":
-        chances *= _usual(ups, camera, outdoors) * _backing(ups, scan, boxes)
+        posterior *= _prior(ups, camera, outdoors) * _stated_evidence(ups, scan, boxes)
         if patches.is_on_map(DIRECTIONS[0]):
-            chances[ups[:, 2] > _SAME_WAY] *= 30
-        best = _likeliest(scan, ups, chances)
-        name = NAMES[(DIRECTIONS @ ups[best]).argmax()]
+            posterior[ups[:, 2] > _SAME_WAY] *= 30
+        best = _likeliest(scan, ups, posterior)
+        name = nearest_axis(ups[best])
         if camera * ups[best, 1] > 0.1:  # however steeply it looks down
             name = "y" if camera > 0 else "-y"
     else:
         reach = np.radians(80 if camera and default.direction[1] == camera else 45)
         best = int(
-            (chances * np.where(nearness > np.cos(_LEVEL), 1, 0.03) * (nearness > np.cos(reach))).argmax()
+            (posterior * np.where(nearness > np.cos(_LEVEL), 1, 0.03) * (nearness > np.cos(reach))).argmax()
         )
         name = given
-    axis = DIRECTIONS[NAMES.index(name)]
+    axis = AXES[name]
     level = ups[best] @ axis > np.cos(_STRICTLY_LEVEL if name == "-y" or clean[best] > 0.5 else _LEVEL)
     reason = default.reason if name in (given, scan.up) else "from the floor and walls"
     return Up(axis if level else ups[best], name, reason, prediction.widths[best], outdoors[best])
@@ -123,46 +121,46 @@ def candidates(patches: Patches, expected: np.ndarray) -> tuple[np.ndarray, np.n
     return np.vstack([ups, expected]), np.append(np.ones(len(ups)), weight)
 
 
-def _likeliest(scan: Scan, ups: np.ndarray, chances: np.ndarray) -> int:
-    """The index of the direction to take. Those that differ only in their lean are no rivals."""
-    chances = chances / chances.sum()
-    best = int(chances.argmax())
+def _likeliest(scan: Scan, ups: np.ndarray, posterior: np.ndarray) -> int:
+    """The index of the direction to take. Those that differ only by a lean pool their probability."""
+    posterior = posterior / posterior.sum()
+    best = int(posterior.argmax())
     alike = ups @ ups[best] > _SAME_WAY
-    if chances[alike].sum() >= _SURE:
+    if posterior[alike].sum() >= _SURE:
         return best
     near_z = ups[:, 2] > _SAME_WAY
-    if chances[near_z].sum() >= _SURE_OF_Z:
-        return int((chances * near_z).argmax())
-    names = {NAMES[(DIRECTIONS @ ups[which]).argmax()]: None for which in (best, (chances * ~alike).argmax())}
+    if posterior[near_z].sum() >= _SURE_OF_Z:
+        return int((posterior * near_z).argmax())
+    names = {nearest_axis(ups[which]): None for which in (best, (posterior * ~alike).argmax())}
     raise FewboxError(f"{scan.name}: cannot tell which way is up (perhaps {' or '.join(names)}); give --up")
 
 
-def _usual(ups: np.ndarray, camera: int, outdoors: np.ndarray) -> np.ndarray:
+def _prior(ups: np.ndarray, camera: int, outdoors: np.ndarray) -> np.ndarray:
     """(C,) how often scans are saved with each direction up, relative to +z."""
     angles = np.arccos((ups @ DIRECTIONS.T).clip(-1, 1))
     level = np.maximum(angles < _LEVEL, outdoors[:, None] * np.exp(-((angles / _SLOPE) ** 4)))
-    usual = level @ _USUAL + np.exp(-((angles / _LEAN) ** 2)) @ _USUAL_LEANING + _UNUSUAL
+    prior = level @ _PRIOR + np.exp(-((angles / _LEAN) ** 2)) @ _LEANING_PRIOR + _PRIOR_FLOOR
     if not camera:
-        return usual
+        return prior
     # Cameras are held with little roll, and look ahead or down, but seldom straight down.
     pitch = np.degrees(np.arctan2(camera * ups[:, 2], camera * ups[:, 1]))
     held = np.interp(pitch, [-50, -25, 60, 80, 95, 100], [0, 1, 1, 0.1, 0.1, 0])
     # A levelled y-up frame may face either way along z, so the view says little against it.
-    return np.where(angles[:, 1] < _LEVEL, 1, 0.05) * usual + held * np.exp(-((ups[:, 0] / 0.3) ** 2))
+    return np.where(angles[:, 1] < _LEVEL, 1, 0.05) * prior + held * np.exp(-((ups[:, 0] / 0.3) ** 2))
 
 
-def _backing(ups: np.ndarray, scan: Scan, boxes: Boxes | None) -> np.ndarray:
+def _stated_evidence(ups: np.ndarray, scan: Scan, boxes: Boxes | None) -> np.ndarray:
     """(C,) factors from the format and the labels. Neither is proof: writers ignore the one, and labelling
     tools take z for up whatever they are shown."""
-    backing = np.ones(len(ups))
+    evidence = np.ones(len(ups))
     if scan.up:
-        backing[ups @ DIRECTIONS[NAMES.index(scan.up)] > np.cos(_LEVEL)] *= 30
+        evidence[ups @ AXES[scan.up] > np.cos(_LEVEL)] *= 30
     if boxes is not None and len(boxes):
         cosines = np.abs(ups @ boxes.axes) > np.cos(2 * _LEVEL)  # (boxes, C, 3)
-        backing *= 1 + 9 * cosines.any(2).mean(0)
+        evidence *= 1 + 9 * cosines.any(2).mean(0)
         heights = ups @ boxes.axes[:, :, 2].T > np.cos(2 * _LEVEL)
-        backing *= 1 + (1 if boxes.rotation is None else 9) * heights.mean(1)
-    return backing
+        evidence *= 1 + (1 if boxes.rotation is None else 9) * heights.mean(1)
+    return evidence
 
 
 def _camera_up(points: np.ndarray) -> int:
@@ -188,14 +186,14 @@ def _is_featureless(patches: Patches, ups: np.ndarray, prediction: Prediction) -
     """A bare plane or a shapeless cloud, in which there is nothing to find whichever way is up."""
     best = prediction.upright.argmax()
     # Open country is nearly as flat, and a forest as shapeless, but they look wrong any other way up.
-    rival = prediction.upright[ups @ ups[best] < 0.5].max()
-    if prediction.outdoors[best] > 2 and prediction.upright[best] > rival + 4:
+    second = prediction.upright[ups @ ups[best] < 0.5].max()
+    if prediction.outdoors[best] > 2 and prediction.upright[best] > second + 4:
         return False
     thickness = np.ptp(ups @ patches.centers, axis=1).min()
     return bool(thickness < 0.01 or (patches.roughness < 0.3).sum() < 0.1 * len(patches.roughness))
 
 
 def _clean_shares(patches: Patches, ups: np.ndarray) -> np.ndarray:
-    """(C,) how much of the scan is level and very flat, were each direction up."""
+    """(C,) how much of the scan is level and very flat, if each direction were up."""
     clean = (np.abs(ups @ patches.normals) > np.cos(_LEVEL)) & (patches.roughness < 0.015)
     return clean.sum(1) / clean.shape[1]

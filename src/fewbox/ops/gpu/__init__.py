@@ -1,6 +1,6 @@
-"""Triton kernels, which need no CUDA toolkit, behind a check against their twins.
+"""Triton kernels, which need no CUDA toolkit, behind a check against the reference implementations.
 
-Each module has functions with the arguments and results of the twins that they stand in for.
+Each module has functions with the arguments and results of the references that they replace.
 """
 
 import logging
@@ -17,11 +17,11 @@ _CHECKED_SCENES = 2
 _TOLERANCE = 2e-3  # of the largest value, for sums taken in another order; indices must be equal
 
 _passed: set[tuple] = set()
-given_up: dict[tuple[str, torch.device], str] = {}  # the kernels whose twins now run instead, and why
+given_up: dict[tuple[str, torch.device], str] = {}  # the kernels whose references now run instead, and why
 
 
-def run_checked(name: str, twin: Callable, *arguments: Any) -> Any:
-    """Run the kernel `module.function`, or its twin if on this device it has failed or differed.
+def run_checked(name: str, reference: Callable, *arguments: Any) -> Any:
+    """Run the kernel `module.function`, or its reference if on this device it has failed or differed.
 
     The comparison waits for the device, but only once for each order of magnitude of the sizes.
     """
@@ -32,7 +32,7 @@ def run_checked(name: str, twin: Callable, *arguments: Any) -> Any:
             kernel = getattr(import_module(f"{__name__}.{module}"), function)
             variant = name, device, *map(_magnitude, arguments)
             if variant not in _passed:
-                _compare(kernel, twin, arguments)
+                _compare(kernel, reference, arguments)
                 _passed.add(variant)
             return kernel(*arguments)
         except torch.OutOfMemoryError:
@@ -42,7 +42,7 @@ def run_checked(name: str, twin: Callable, *arguments: Any) -> Any:
             logger.warning(
                 "Plain PyTorch replaces the %s kernel on %s, and is slower. %s", name, device, reason
             )
-    return twin(*arguments)
+    return reference(*arguments)
 
 
 def _magnitude(argument: Any) -> Any:
@@ -51,9 +51,11 @@ def _magnitude(argument: Any) -> Any:
     return argument.bit_length() if isinstance(argument, int) else None
 
 
-def _compare(kernel: Callable, twin: Callable, arguments: tuple) -> None:
+def _compare(kernel: Callable, reference: Callable, arguments: tuple) -> None:
     some = [a[:_CHECKED_SCENES].nan_to_num(0, 0, 0) if isinstance(a, Tensor) else a for a in arguments]
-    results = (result if isinstance(result, tuple) else (result,) for result in (kernel(*some), twin(*some)))
+    results = (
+        result if isinstance(result, tuple) else (result,) for result in (kernel(*some), reference(*some))
+    )
     for got, expected in zip(*results, strict=True):
         slack = 0.0
         if expected.is_floating_point() and expected.numel():

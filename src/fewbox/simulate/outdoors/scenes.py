@@ -55,7 +55,7 @@ def simulate_outdoors(seed: int, rng: Rng, catalogue: Catalogue, settings: Simul
         _PLANS[setting](site)
         if not site.things:
             continue
-        scene = _survey(f"{setting}-{sensor}-{seed}", site, pattern, settings.points)
+        scene = _scan_site(f"{setting}-{sensor}-{seed}", site, pattern, settings.points)
         if len(scene.points) and set(settings.featured) <= set(scene.boxes.labels):
             return scene
     raise FewboxError(
@@ -71,7 +71,7 @@ def _forms_for(catalogue: Catalogue, kind: str) -> list[str]:
     return names
 
 
-def _survey(name: str, site: Site, pattern: Pattern, most_points: int | None) -> Scene:
+def _scan_site(name: str, site: Site, pattern: Pattern, most_points: int | None) -> Scene:
     """Scans and labels a site. The origin moves to the ground, and a sensor in one place faces +y."""
     rng, coverage = site.rng, pattern.coverage
     matrices, positions, yaws = site.poses()

@@ -20,7 +20,7 @@ EAST, NORTH, WEST, SOUTH = math.pi / 2, math.pi, -math.pi / 2, 0.0
 _SIDE = 400.0
 _MARGIN = 2.0  # things this far outside the coverage can still reach into it
 _VARIANTS = 6  # of a form in one scene: each shape costs a copy of its triangles
-_UPRIGHT = ("tree", "walk", "street")  # places whose things stand plumb on a slope
+_UPRIGHT = ("tree", "walk", "street")  # places whose things stay vertical on a slope
 
 
 class Area(NamedTuple):
@@ -113,7 +113,7 @@ class Site(Layout):
         return self.add(thing, x, y, yaw, z, self.reserve(size, x, y, z, yaw))
 
     def add(self, thing: Thing, x: float, y: float, yaw: float, z: float = 0, solid: int = -1) -> Thing:
-        """Wherever it is told, and in nothing's way."""
+        """Places a thing without a check for collisions, and reserves no room for it."""
         place = self._places.get(thing.kind or "")
         self.things.append(Thing(*thing[:6], x, y, z, yaw, solid))
         self.vehicles.append(place == "road")

@@ -196,7 +196,7 @@ def library(layout: Layout) -> None:
 
 
 def showroom(layout: Layout) -> None:
-    """Furniture out of its usual company."""
+    """Furniture in unusual combinations."""
     rng = layout.rng
     for name in rng.sample(
         [

@@ -14,7 +14,7 @@ from fewbox.simulate.sensors.raster import aim, rasterise
 
 class Capture(NamedTuple):
     points: np.ndarray  # (N, 3) float32 in the layout's frame
-    surfaces: np.ndarray  # (N,) as `Layout.surfaces` numbers them, or STRAY
+    surfaces: np.ndarray  # (N,) as `Layout.surfaces` numbers them, or NO_SURFACE
     pose: Pose | None  # None: there were several
 
 

@@ -1,4 +1,4 @@
-"""What a range sensor makes of a perfect depth picture."""
+"""The noise and dropout of a range sensor, applied to a perfect depth image."""
 
 import math
 from functools import cache
@@ -9,9 +9,10 @@ import numpy as np
 from fewbox.ops.jit import kernel
 from fewbox.simulate.rng import Rng
 from fewbox.simulate.sensors.raster import Camera
+from fewbox.simulate.sensors.scalars import random_bits
 from fewbox.simulate.shape import FINISHES, GLASS
 
-STRAY = -1  # the surface of a point that lies on none
+NO_SURFACE = -1  # the surface of a point that lies on none
 
 
 class SensorModel(NamedTuple):
@@ -153,7 +154,7 @@ def _measure(
             # On a plane 1 / depth is linear in the pixel, so the gentler difference is the surface's slope.
             slope_x, slope_y = _gentler(-left, right), _gentler(-up, down)
             jump = left + right if abs(left + right) > abs(up + down) else up + down
-            shift_x, shift_y, luck, fate = _uniforms(seed + 2 * (row * columns + column))
+            shift_x, shift_y, jitter, draw = _uniforms(seed + 2 * (row * columns + column))
             first, second, third, fourth = _uniforms(seed + 2 * (row * columns + column) + 1)
             # A real sensor has more pixels than this, and a scan keeps some at random: no rows should show.
             x, y = (column + shift_x - columns / 2) / focal, (row + shift_y - rows / 2) / focal
@@ -167,15 +168,15 @@ def _measure(
             weakness += sensor.vignette * ((x * x + y * y) / corner) ** 4 + (depth / sensor.farthest) ** 6
             if shadowed or near <= 0 or not sensor.nearest < depth < sensor.farthest:
                 continue
-            if surface % FINISHES == GLASS and fate < sensor.ghosts:
-                near, surface = near / (1.45 + 0.1 * patches[row, column]), STRAY
-            elif weakness > max(0.5 + 0.17 * patches[row, column] + 0.3 * (luck - 0.5), 0.02):
+            if surface % FINISHES == GLASS and draw < sensor.ghosts:
+                near, surface = near / (1.45 + 0.1 * patches[row, column]), NO_SURFACE
+            elif weakness > max(0.5 + 0.17 * patches[row, column] + 0.3 * (jitter - 0.5), 0.02):
                 continue
             elif not at_edge:
                 near += sensor.blur * (left + right + up + down) / 5
-            elif fate < sensor.flying:
-                near, surface = near + max(min(jump, 0.25 * near), -0.2 * near) * luck, STRAY
-            elif fate > 1 - sensor.edge_loss:
+            elif draw < sensor.flying:
+                near, surface = near + max(min(jump, 0.25 * near), -0.2 * near) * jitter, NO_SURFACE
+            elif draw > 1 - sensor.edge_loss:
                 continue
             normal = (first + second + third + fourth - 2) * math.sqrt(3)
             near += bend[row, column] + normal * (sensor.far_noise + sensor.noise * near * near)
@@ -197,11 +198,8 @@ def _gentler(first: float, second: float) -> float:
 
 @kernel
 def _uniforms(counter: int) -> tuple[float, float, float, float]:
-    """Four numbers in [0, 1), from the SplitMix64 hash of a counter."""
-    bits = np.uint64(counter) * np.uint64(0x9E3779B97F4A7C15)
-    bits = (bits ^ bits >> np.uint64(30)) * np.uint64(0xBF58476D1CE4E5B9)
-    bits = (bits ^ bits >> np.uint64(27)) * np.uint64(0x94D049BB133111EB)
-    word = np.int64(bits ^ bits >> np.uint64(31))
+    """Four numbers in [0, 1)."""
+    word = np.int64(random_bits(counter))
     return (
         (word & 65535) / 65536,
         (word >> 16 & 65535) / 65536,

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fewbox.ops.jit import kernel
+from fewbox.simulate.sensors.scalars import cross
 from fewbox.simulate.shape import rotation
 
 _NEAR = 1e-3
@@ -74,7 +75,7 @@ def rasterise(triangles: np.ndarray, camera: Camera) -> tuple[np.ndarray, np.nda
             first, last = math.ceil(max(min(ys), 0.0)), math.floor(min(max(ys), rows - 1.0))
             if first > last or math.ceil(max(min(xs), 0.0)) > min(max(xs), columns - 1.0):
                 continue
-        bc, ca, ab = _cross(b, c), _cross(c, a), _cross(a, b)
+        bc, ca, ab = cross(b, c), cross(c, a), cross(a, b)
         volume = a[0] * bc[0] + a[1] * bc[1] + a[2] * bc[2]
         if abs(volume) < 1e-12:
             continue
@@ -100,11 +101,6 @@ def _project(triangles: np.ndarray, index: int, corner: int, origin: tuple, proj
     z = triangles[index, corner, 2] - origin[2]
     u, v, w = projection
     return u[0] * x + u[1] * y + u[2] * z, v[0] * x + v[1] * y + v[2] * z, w[0] * x + w[1] * y + w[2] * z
-
-
-@kernel(fastmath=True)
-def _cross(a: tuple, b: tuple) -> tuple:
-    return a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]
 
 
 @kernel(fastmath=True)

@@ -10,6 +10,7 @@ import numpy as np
 from fewbox.geometry.boxes import CORNER_SIGNS
 from fewbox.ops.jit import kernel
 from fewbox.simulate.sensors.bvh import DEEPEST, Bvh, build_bvh
+from fewbox.simulate.sensors.scalars import cross, dot, random_bits
 from fewbox.simulate.shape import FINISHES, Shape
 
 NOTHING = -1
@@ -107,7 +108,7 @@ def cast(
                         if _uniform(seed + (ray << 36) + (thing << 22) + triangle) < clearness[surface]:
                             continue
                         nearest, surfaces[ray] = distance, surface
-                        cosines[ray] = abs(_dot(normal, along)) / _length_in_scene(to_shape, thing, normal)
+                        cosines[ray] = abs(dot(normal, along)) / _length_in_scene(to_shape, thing, normal)
         ranges[ray] = nearest
     return ranges, surfaces, cosines
 
@@ -135,11 +136,11 @@ def _meet(triangles: np.ndarray, index: int, origin: tuple, direction: tuple) ->
 
 @kernel(fastmath=True)
 def _intersect(first: tuple, second: tuple, corner: tuple, direction: tuple) -> tuple:
-    normal, moment = _cross(first, second), _cross(corner, direction)
-    scale = 1 / _dot(normal, direction)
-    u, v = _dot(second, moment) * scale, -_dot(first, moment) * scale
+    normal, moment = cross(first, second), cross(corner, direction)
+    scale = 1 / dot(normal, direction)
+    u, v = dot(second, moment) * scale, -dot(first, moment) * scale
     inside = (u >= 0) & (v >= 0) & (u + v <= 1)
-    return (_dot(normal, corner) * scale if inside else -1.0), normal
+    return (dot(normal, corner) * scale if inside else -1.0), normal
 
 
 @kernel(fastmath=True, inline=True)
@@ -172,20 +173,6 @@ def _is_negative(vector: tuple, axis: int) -> int:
     return int((vector[0] if axis == 0 else vector[1] if axis == 1 else vector[2]) < 0)
 
 
-@kernel(fastmath=True)
-def _dot(a: tuple, b: tuple) -> float:
-    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
-
-
-@kernel(fastmath=True)
-def _cross(a: tuple, b: tuple) -> tuple:
-    return a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]
-
-
 @kernel
 def _uniform(counter: int) -> float:
-    """In [0, 1), from the SplitMix64 hash of a counter."""
-    bits = np.uint64(counter) * np.uint64(0x9E3779B97F4A7C15)
-    bits = (bits ^ bits >> np.uint64(30)) * np.uint64(0xBF58476D1CE4E5B9)
-    bits = (bits ^ bits >> np.uint64(27)) * np.uint64(0x94D049BB133111EB)
-    return np.int64(bits >> np.uint64(40)) / (1 << 24)
+    return np.int64(random_bits(counter) >> np.uint64(40)) / (1 << 24)

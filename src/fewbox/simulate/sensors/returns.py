@@ -26,9 +26,9 @@ def scan(
     jitter, onward = rng.uniform(0.03, 0.14), rng.uniform(0.15, 0.6)
     if not pattern.airborne or rng.chance(0.3):  # surveys are often cut to their first returns
         onward = 0
-    # Beams are wide and not quite in line with each other, which fattens and frays a thing's outline.
-    flawed = rng.uniform(0, 1) * rng.chance(0.7) * (not pattern.airborne)
-    misplaced, misaimed = 0.025 * flawed, 0.0016 * flawed  # metres, radians
+    # Beams are wide and not quite in line with each other, which blurs a thing's outline.
+    beam_error = rng.uniform(0, 1) * rng.chance(0.7) * (not pattern.airborne)
+    misplaced, misaimed = 0.025 * beam_error, 0.0016 * beam_error  # metres, radians
     ground = ground_ranges(terrain, origins, directions, pattern.reach)
     lands = ground < pattern.reach
     points, things = [], []

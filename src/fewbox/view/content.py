@@ -13,24 +13,26 @@ from fewbox.view.cloud import DisplayCloud, make_cloud
 
 
 @dataclass(frozen=True, eq=False)
-class Subject:
+class Content:
     title: str
     cloud: DisplayCloud
     boxes: Boxes  # in the cloud's frame
-    truth: Boxes
+    targets: Boxes
 
     @staticmethod
-    def of(scan: Any, boxes: Boxes, truth: Boxes | None, up: str, units: str, most_points: int) -> "Subject":
+    def of(
+        scan: Any, boxes: Boxes, targets: Boxes | None, up: str, units: str, most_points: int
+    ) -> "Content":
         """`scan` is a path, an array or a `Scan`; the boxes are in its own frame."""
         scan = as_scan(scan)
-        truth = Boxes.empty() if truth is None else truth
-        frame = find_frame(scan, up, units, Boxes.join([boxes, truth]))
-        boxes, truth = frame.boxes_to_model(boxes), frame.boxes_to_model(truth)
-        cloud = make_cloud(scan, frame, most_points, Boxes.join([boxes, truth]))
-        return Subject(Path(scan.name).name, cloud, boxes, truth)
+        targets = Boxes.empty() if targets is None else targets
+        frame = find_frame(scan, up, units, Boxes.join([boxes, targets]))
+        boxes, targets = frame.boxes_to_model(boxes), frame.boxes_to_model(targets)
+        cloud = make_cloud(scan, frame, most_points, Boxes.join([boxes, targets]))
+        return Content(Path(scan.name).name, cloud, boxes, targets)
 
     @property
     def outline(self) -> np.ndarray:
         """(N, 3): the points that must be in sight."""
-        corners = Boxes.join([self.boxes, self.truth]).corners.reshape(-1, 3)
+        corners = Boxes.join([self.boxes, self.targets]).corners.reshape(-1, 3)
         return np.concatenate([self.cloud.outline, corners])
