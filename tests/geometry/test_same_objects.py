@@ -10,8 +10,8 @@ from fewbox.geometry.frame import Frame, find_frame
 from fewbox.io.labels import read_labels
 from fewbox.metrics import overlaps, score
 from fewbox.simulate import SimulationSettings, simulate_scene
+from fewbox.simulate.file_frames import STYLES, random_file_frame
 from fewbox.simulate.floors import building
-from fewbox.simulate.saving import STYLES, random_saving
 from speed.frames import simulated
 
 TEACHING_STEPS = 20
@@ -38,7 +38,7 @@ def matched(first, second, iou=0.5):
 def agreement(detector, scans, style):
     rng, hits = np.random.default_rng(0), []
     for points in scans:
-        saving = random_saving(rng, style, points)
+        saving = random_file_frame(rng, style, points)
         found = detector.detect(saving.points_to_scan(points), FAINT)
         hits += matched(detector.detect(points, FAINT), upright(found, saving))
     assert len(hits) >= 8
@@ -77,8 +77,8 @@ def test_a_raw_camera_frame_gives_the_objects_of_its_levelled_copy(detector, rea
     assert np.median(cKDTree(levelling.points_to_model(raw.points)).query(levelled.points)[0]) < 0.005
 
     expected, found = taught.detect(levelled, 0.05), levelling.boxes_to_model(taught.detect(raw, 0.05))
-    truth = read_labels(real_data / "tabletop/query/learn35.json").boxes
+    targets = read_labels(real_data / "tabletop/query/learn35.json").boxes
     for boxes in (expected, found):
-        best = boxes[: 2 * len(truth)]
-        assert ((overlaps(truth, best) >= 0.25) & (truth.labels[:, None] == best.labels)).any(1).all()
+        best = boxes[: 2 * len(targets)]
+        assert ((overlaps(targets, best) >= 0.25) & (targets.labels[:, None] == best.labels)).any(1).all()
     assert all(matched(expected, found))

@@ -17,6 +17,8 @@ _PER_BOX = ("center", "size", "yaw", "labels", "scores", "rotation", "ids", "vel
 
 
 class Box(NamedTuple):
+    """One of `Boxes`, whose fields it has in the singular."""
+
     label: str
     center: np.ndarray
     size: np.ndarray
@@ -52,16 +54,34 @@ def snap_to_axes(boxes: np.ndarray) -> np.ndarray:
 
 @dataclass(frozen=True, eq=False)
 class Boxes:
-    """n boxes in one scan, in float64. An integer gives a `Box`; a mask, slice or index array, `Boxes`."""
+    """n oriented boxes in one scan, in its coordinates and units.
 
-    center: np.ndarray  # (n, 3) geometric centres
-    size: np.ndarray  # (n, 3) full length, width and height along each box's own axes
-    yaw: np.ndarray  # (n,) radians, counter-clockwise about the up axis
-    labels: np.ndarray  # (n,) of str
-    scores: np.ndarray | None = None  # (n,) 0 to 1, detections only
-    rotation: np.ndarray | None = None  # (n, 3, 3), columns are the box's axes; rules over yaw
-    ids: np.ndarray | None = None  # (n,) whole numbers from 1, tracked detections only
-    velocities: np.ndarray | None = None  # (n, 3) along the scan's axes, in its unit a second; likewise
+    Indexing with an integer gives a `Box`; with a mask, slice or index array, `Boxes`.
+
+    Args:
+        center: (n, 3) geometric centres.
+        size: (n, 3) full length, width and height along each box's own axes.
+        yaw: (n,) radians, counter-clockwise about the up axis.
+        labels: (n,) class names.
+        scores: (n,) from 0 to 1, in detections.
+        rotation: (n, 3, 3), whose columns are each box's axes. If given, it overrides `yaw`.
+        ids: (n,) track ids from 1, in tracked detections.
+        velocities: (n, 3) in the scan's unit a second, in tracked detections.
+
+    Example:
+        >>> boxes = Boxes.from_rows([[0, 0, 0.45, 0.6, 0.5, 0.9, 0]], ["chair"])
+        >>> boxes[boxes.labels == "chair"].contains([[0, 0, 0.5], [2, 0, 0]]).tolist()
+        [[True, False]]
+    """
+
+    center: np.ndarray
+    size: np.ndarray
+    yaw: np.ndarray
+    labels: np.ndarray
+    scores: np.ndarray | None = None
+    rotation: np.ndarray | None = None
+    ids: np.ndarray | None = None
+    velocities: np.ndarray | None = None
 
     @staticmethod
     def from_rows(rows: Any, labels: Sequence[str] | np.ndarray, scores: Any = None) -> "Boxes":
@@ -132,11 +152,11 @@ class Boxes:
 
     @property
     def certainty(self) -> np.ndarray:
-        """(n,) the scores. Boxes that have none, such as corrected ones, are certain."""
+        """(n,) the scores. Boxes that have none, such as corrected ones, count as 1."""
         return np.ones(len(self)) if self.scores is None else self.scores
 
     def plain(self) -> "Boxes":
-        """Without what a subclass adds. `Detections` would keep their whole scan in memory."""
+        """As the base class, which drops the scan that `Detections` keep in memory."""
         return Boxes(*(getattr(self, name) for name in _PER_BOX))
 
     def scaled(self, factor: float) -> Self:
@@ -149,8 +169,16 @@ class Boxes:
     @checked
     def contains(self, points: Any, margin: float = 0.0) -> np.ndarray:
         """(n, N) bool: which of the (N, 3) points lie in each box, grown by `margin` on every side."""
-        points = as_points(points)
+        from fewbox.geometry.sampling import as_floats  # here, so that reading labels does not import numba
+        from fewbox.ops.containment import points_in_box
+
+        points, rows = as_floats(as_points(points)), self.rows.astype(np.float64)
+        rows[:, 3:6] += 2 * margin
         inside = np.empty((len(self), len(points)), bool)
-        for row, center, size, axes in zip(inside, self.center, self.size, self.axes, strict=True):
-            row[:] = (np.abs(axes.T @ (points - center).T) <= size[:, None] / 2 + margin).all(0)
+        for index, box in enumerate(rows):
+            if self.rotation is None:
+                inside[index] = points_in_box(points, box)
+            else:  # a tilted box is upright in its own frame
+                local = (points - box[:3]) @ self.rotation[index]
+                inside[index] = points_in_box(local, np.array([0, 0, 0, *box[3:6], 0]))
         return inside

@@ -1,48 +1,64 @@
-"""A very small network that says how upright a scan looks about an axis, how large, and whether outdoors.
+"""The frame network: predicts a scan's uprightness about an axis, its width, and whether it is outdoors.
 
-It sees shape alone. `fewbox.training.judge` fits it to simulated scans.
+`fewbox.training.frame_network` trains it on simulated scans.
 """
 
+from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from fewbox.geometry.survey import Survey
+from fewbox.geometry.frame.patches import Patches
 from fewbox.ops.jit import kernel
 
-WEIGHTS = Path(__file__).with_name("judge.npz")
-LOG_WIDTHS = np.log(2) * np.arange(-3, 11.5, 0.5)  # of the widths that it tells apart, in metres
+WEIGHTS = Path(__file__).with_name("network.npz")
+LOG_WIDTHS = np.log(2) * np.arange(-3, 11.5, 0.5)  # the bins of the predicted width, in log metres
 FEATURES = 27
+# The inputs and outputs of each linear layer, by its key in the weights file.
+LAYERS = {
+    "patch1": (FEATURES, 40),
+    "patch2": (40, 48),
+    "scan": (48, 96),
+    "verdict": (96, 2 + len(LOG_WIDTHS)),
+}
 
 
-class Verdicts(NamedTuple):
-    """For each of C directions, were it up."""
+class Prediction(NamedTuple):
+    """For each of C candidates, assuming that it is up."""
 
     upright: np.ndarray  # (C,) log odds
     outdoors: np.ndarray  # (C,) log odds
     widths: np.ndarray  # (C, len(LOG_WIDTHS)) logits
 
+    @property
+    def outdoor_probability(self) -> np.ndarray:
+        return 0.5 + 0.5 * np.tanh(self.outdoors / 2)
 
-def judge(scan: Survey, ups: np.ndarray) -> Verdicts:
-    """`ups` are (C, 3) directions."""
-    weights = _weights()
-    hidden = describe(scan, ups)
-    for layer in ("patch1", "patch2"):  # a product per direction is too small to wake any BLAS thread
+
+def predict(patches: Patches, ups: np.ndarray) -> Prediction:
+    """For (C, 3) candidate up directions."""
+    outputs = forward(_weights(), patch_features(patches, ups)).astype(np.float64)
+    return Prediction(outputs[:, 0], outputs[:, 1], outputs[:, 2:])
+
+
+def forward(weights: Mapping[str, Any], features: Any) -> Any:
+    """A PointNet, from (..., FEATURES, patches) to (..., outputs). Takes arrays or, to train, tensors."""
+    hidden = features
+    for layer in ("patch1", "patch2"):  # one product per direction is too small to wake any BLAS thread
         hidden = weights[layer] @ hidden
         hidden += weights[f"{layer}_bias"][:, None]
-        np.maximum(hidden, 0, out=hidden)
-    pooled = hidden.sum(2) / hidden.shape[2]
-    hidden = np.maximum(pooled @ weights["scan"].T + weights["scan_bias"], 0)
-    verdict = (hidden @ weights["verdict"].T + weights["verdict_bias"]).astype(np.float64)
-    return Verdicts(verdict[:, 0], verdict[:, 1], verdict[:, 2:])
+        hidden = hidden.clip(0)
+    pooled = hidden.sum(-1) / hidden.shape[-1]
+    hidden = (pooled @ weights["scan"].T + weights["scan_bias"]).clip(0)
+    return hidden @ weights["verdict"].T + weights["verdict_bias"]
 
 
-def describe(scan: Survey, ups: np.ndarray) -> np.ndarray:
+def patch_features(patches: Patches, ups: np.ndarray) -> np.ndarray:
     """(C, FEATURES, PATCHES) float32: each patch's place in the scan, if each direction were up."""
-    patches = scan.centers, scan.normals, scan.roughness, scan.radii, scan.skews
-    return _describe(*patches, scan.spread, ups.astype(np.float32))
+    columns = patches.centers, patches.normals, patches.roughness, patches.radii, patches.skews
+    return _patch_features(*columns, patches.spread, ups.astype(np.float32))
 
 
 @cache
@@ -53,18 +69,18 @@ def _weights() -> dict[str, np.ndarray]:
 
 @kernel(fastmath=True)
 def _surroundings(centers: np.ndarray, normals: np.ndarray) -> np.ndarray:
-    """(5, P) for each patch: the shares of the others in its plane and before less behind it, and the mean
-    offset of those nearby."""
+    """(5, P) for each patch: the share of the others in its plane, the share in front of it minus that
+    behind it, and the mean offset of those nearby."""
     x, y, z = centers[0], centers[1], centers[2]
     found = np.empty((5, len(x)), np.float32)
-    thin, near = np.float32(0.015), np.float32(0.15**2)
+    slack, near = np.float32(0.015), np.float32(0.15**2)
     for i in range(len(x)):
         nx, ny, nz = normals[0, i], normals[1, i], normals[2, i]
         before = behind = count = sx = sy = sz = np.float32(0)
         for j in range(len(x)):
             dx, dy, dz = x[j] - x[i], y[j] - y[i], z[j] - z[i]
             depth = dx * nx + dy * ny + dz * nz
-            before, behind = before + np.float32(depth > thin), behind + np.float32(depth < -thin)
+            before, behind = before + np.float32(depth > slack), behind + np.float32(depth < -slack)
             nearby = np.float32(dx * dx + dy * dy + dz * dz < near)
             count, sx, sy, sz = count + nearby, sx + nearby * dx, sy + nearby * dy, sz + nearby * dz
         found[0, i], found[1, i] = 1 - (before + behind) / len(x), (before - behind) / (before + behind + 4)
@@ -73,7 +89,7 @@ def _surroundings(centers: np.ndarray, normals: np.ndarray) -> np.ndarray:
 
 
 @kernel(fastmath=True)
-def _describe(
+def _patch_features(
     centers: np.ndarray,
     normals: np.ndarray,
     roughness: np.ndarray,
@@ -94,7 +110,7 @@ def _describe(
         sides[i] = side / (abs(side) + 0.003)
         sparseness[i] = np.log(radii[i])
         typical += sparseness[i] / count
-    thin, near = np.float32(0.015), np.float32(0.07**2)
+    slack, near = np.float32(0.015), np.float32(0.07**2)
     features = np.empty((len(ups), FEATURES, count), np.float32)
     for candidate in range(len(ups)):
         out = features[candidate]
@@ -107,15 +123,15 @@ def _describe(
             for j in range(count):
                 dx, dy, dz, rise = x[j] - x[i], y[j] - y[i], z[j] - z[i], heights[j] - heights[i]
                 in_column = np.float32(dx * dx + dy * dy + dz * dz - rise * rise < near)
-                higher, lower = np.float32(rise > thin), np.float32(rise < -thin)
+                higher, lower = np.float32(rise > slack), np.float32(rise < -slack)
                 above, below = above + higher, below + lower
                 over, under = over + in_column * higher, under + in_column * lower
             out[0, i], out[1, i] = over / (over + 3), under / (under + 3)
             out[8, i], ranks[i] = np.sqrt(1 - (above + below) / count), (below - above) / count
             if below >= 2 or i == 0:
-                bottom = min(bottom, heights[i] - thin)
+                bottom = min(bottom, heights[i] - slack)
             if above >= 2 or i == 0:
-                top = max(top, heights[i] + thin)
+                top = max(top, heights[i] + slack)
         for i in range(count):
             height, flat = heights[i], 1 / (1 + 10 * roughness[i])
             upward = normals[0, i] * ux + normals[1, i] * uy + normals[2, i] * uz
