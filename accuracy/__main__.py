@@ -10,14 +10,14 @@ from pathlib import Path
 import numpy as np
 
 from accuracy.review import review
-from accuracy.tasks import REAL, read_labelled, simulated_rooms
+from accuracy.tasks import ALONE, REAL, read_labelled, simulated_rooms
 from accuracy.trials import COLUMNS, RECIPES, detected, f1_scores, scored, trial
 from fewbox import Detector
 from fewbox.common.progress import silent
 from fewbox.research.parallel import run_all
 from fewbox.simulate import HELD_OUT_KINDS, OUTDOOR_HELD_OUT_KINDS
 
-GROUPS = {"unseen": HELD_OUT_KINDS, "unseen-outdoors": OUTDOOR_HELD_OUT_KINDS}
+GROUPS = {"tabletop-alone": ALONE, "unseen": HELD_OUT_KINDS, "unseen-outdoors": OUTDOOR_HELD_OUT_KINDS}
 UNTAUGHT = "rooms", "rooms-more", "simulated-rooms"
 
 
@@ -70,7 +70,7 @@ def main() -> None:
     parser.add_argument("--device", default="cpu")
     parser.add_argument("--jobs", type=int, default=1)
     options = parser.parse_args()
-    if options.data is None and set(options.tasks) - {*GROUPS, "simulated-rooms"}:
+    if options.data is None and set(options.tasks) - {"unseen", "unseen-outdoors", "simulated-rooms"}:
         parser.error("real scans need --data or FEWBOX_DATA")
     for task in options.tasks:
         if task in UNTAUGHT:

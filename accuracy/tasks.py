@@ -18,6 +18,7 @@ Labelled = list[tuple[Scan, Labels]]
 
 # The real sets that have a pool, each with the others that its models are scored on.
 REAL = {"tabletop": ("clutter",), "street": ("sweeps",), "cones": (), "forest": ()}
+ALONE = ("carton", "cylinder")  # of the table tops, each taught by itself
 ROOMS, ROOMS_WITHOUT = 30, 20
 SITES, POOL_SITES = 14, 8
 SENSORS = ("spinning", "spinning", "solid_state", "mobile")
@@ -56,6 +57,9 @@ def read_labelled(folder: Path) -> Labelled:
 
 @lru_cache(1)
 def task_named(name: str, data: Path | None) -> Task:
+    if name in ALONE:  # the other class is there to be passed over
+        both = task_named("tabletop", data)
+        return Task(both.pool, {name: both.queries["tabletop"]}, (name,))
     if name in REAL:
         pool = read_labelled(data / name / "pool")
         queries = {name: data / name / "query"} | {other: data / other for other in REAL[name]}

@@ -30,7 +30,14 @@ from fewbox.tracking.streams import Stream
 
 
 class Detector:
-    """Finds objects in scans. It never changes: `teach` returns a new one."""
+    """Finds objects in scans. It never changes: `teach` returns a new one.
+
+    Example:
+        ```python
+        detector = Detector.load().teach("labelled/")
+        detector.detect("room.ply").save("found/room.json")
+        ```
+    """
 
     def __init__(self, submodels: Sequence[Submodel]) -> None:
         keep_freed_memory()
@@ -39,7 +46,15 @@ class Detector:
     @classmethod
     @checked
     def load(cls, path: str | Path | None = None, device: str | torch.device = "auto") -> "Detector":
-        """The model saved at `path`, or the bundled one."""
+        """Open a model.
+
+        Args:
+            path: A file that `save` wrote. By default, the bundled model.
+            device: A PyTorch device. `auto` takes a CUDA device if there is one.
+
+        Example:
+            `Detector.load("mine.safetensors", device="cpu")`
+        """
         chosen = pick_device(device)
         submodels = load_model(BUNDLED_MODEL if path is None else path)
         for submodel in submodels:
@@ -48,6 +63,14 @@ class Detector:
 
     @checked
     def save(self, path: str | Path) -> None:
+        """Write the model to one safetensors file.
+
+        Args:
+            path: Where to. An existing file is replaced only if it is a fewbox model.
+
+        Example:
+            `detector.save("mine.safetensors")`
+        """
         save_model(path, self.submodels)
 
     @property
@@ -88,7 +111,19 @@ class Detector:
         progress: Progress = silent,
         classes: str | Iterable | None = None,
     ) -> Detections:
-        """The objects in a file, a `Scan` or an (N, 3+) array, in its own coordinates and units."""
+        """Find the objects of one scan, in its own coordinates and units.
+
+        Args:
+            scan: A path, a `Scan`, or an (N, 3+) array or tensor.
+            min_score: Less sure boxes are left out. Use 0.01 to measure AP.
+            up: `auto`, an axis such as `z` or `-y`, or a vector that points against gravity.
+            units: `auto`, `m`, `cm`, `mm`, `ft` or `in`.
+            progress: Called with (task, done, total). It may raise to cancel.
+            classes: Some of `all_classes`. By default, `classes`.
+
+        Example:
+            `detector.detect("street.pcd", classes=["car"])`
+        """
         check_min_score(min_score)
         chosen, (scan, finite) = self.choose_classes(classes), as_scan_and_mask(scan)
         measured = without_failed_returns(scan)
@@ -123,7 +158,15 @@ class Detector:
         classes: str | Iterable | None = None,
         track: bool = True,
     ) -> Stream:
-        """For frames that arrive one at a time, as in a callback: give each to its `update`."""
+        """Detect in frames that arrive one at a time, as in a callback. Up and units are settled once.
+
+        Args:
+            min_score: As for `detect`, as are `up`, `units` and `classes`.
+            track: Whether detections get `ids` and `velocities`.
+
+        Example:
+            `stream = detector.stream()`, then `found = stream.update(points)` for each frame.
+        """
         return Stream(self, min_score, up, units, classes, track)
 
     @checked
@@ -136,7 +179,16 @@ class Detector:
         classes: str | Iterable | None = None,
         poses: Iterable | None = None,
     ) -> Iterator[Detections]:
-        """Detections with `ids` and `velocities` for each frame of a bag, a folder or an iterable, lazily."""
+        """Yield detections with `ids` and `velocities` for each frame, lazily.
+
+        Args:
+            frames: A bag, a folder, or an iterable of anything that `detect` takes.
+            min_score: As for `detect`, as are `up`, `units` and `classes`.
+            poses: For each frame, a 4 x 4 matrix from the sensor to a fixed frame.
+
+        Example:
+            `for found in detector.track("drive.bag"): print(found.ids)`
+        """
         return self.stream(min_score, up, units, classes).run(frames, poses)
 
     def propose(self, points: np.ndarray, scale: float = 1.0, extent: str = "whole") -> Boxes:
@@ -154,9 +206,17 @@ class Detector:
         units: str = "auto",
         progress: Progress = silent,
     ) -> "Detector":
-        """A detector that also finds the classes labelled in `folder`, or in pairs of points and boxes.
+        """Give a new detector that finds the labelled classes.
 
-        `instant` only builds their prototypes. Otherwise a fine-tune follows, of `steps` if given.
+        Args:
+            folder: A folder of scans with a few labelled boxes, or pairs of points and boxes.
+            instant: Build the prototypes only, with no fine-tune.
+            steps: The length of the fine-tune, for each scale.
+            seed: On one machine, the same seed gives the same model.
+            up: As for `detect`, as are `units` and `progress`.
+
+        Example:
+            `Detector.load().teach([(points, boxes)], instant=True)`
         """
         from fewbox.teaching import Recipe, read_support_set, teach
 

@@ -33,7 +33,7 @@ from fewbox.training.optimisers import adamw, muon
 from fewbox.training.ranks import rank_and_count
 from fewbox.training.run import save_result
 from fewbox.training.sources import StreamBatches
-from fewbox.training.windows import INDOOR_BAND, outdoor_window, window
+from fewbox.training.windows import outdoor_window, window
 
 RATE, FURTHER_RATE = 5e-4, 2.5e-4  # times the root of the batch size
 SIDE_RATE = 4e-3
@@ -88,7 +88,7 @@ def pretrain(
     for parameter in network.parameters():  # which halves the file
         parameter.data = parameter.data.half().float()
     shown = () if simulation.outdoors else tuple(kind for kind in NAMED_KINDS if kind in kinds)
-    submodels = [Submodel(network, kinds, shown, band=INDOOR_BAND, pretrained=place)]
+    submodels = [Submodel(network, kinds, shown, pretrained=place)]
     submodels += [submodel for submodel in model if submodel.pretrained not in (None, place)]
     return save_result(sorted(submodels, key=lambda submodel: submodel.pretrained != INDOORS), run)
 
