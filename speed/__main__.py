@@ -1,4 +1,4 @@
-"""Time each of fewbox's interfaces on the CPU, beside its rivals. The output is Markdown.
+"""Time each of fewbox's interfaces on the CPU, beside libraries and baselines. The output is Markdown.
 
 Each section runs in a process of its own, and alone as `python -m speed.SECTION`.
 """
@@ -17,9 +17,13 @@ def main() -> None:
     options = parser.parse_args()
     if unknown := set(options.sections) - set(SECTIONS):
         parser.error(f"no section is called {', '.join(sorted(unknown))}")
-    words = [f"--{name}={value}" for name in ("data", "baseline") if (value := getattr(options, name))]
-    sections = options.sections or SECTIONS
-    failed = [name for name in sections if subprocess.call([sys.executable, "-m", f"speed.{name}", *words])]
+    failed = []
+    for name in options.sections or SECTIONS:
+        words = [f"--data={options.data}"] if options.data else []
+        if name != "lidar":  # whose baseline is another network
+            words.append(f"--baseline={options.baseline}")
+        if subprocess.call([sys.executable, "-m", f"speed.{name}", *words]):
+            failed.append(name)
     sys.exit(f"Failed: {', '.join(failed)}" if failed else 0)
 
 

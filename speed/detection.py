@@ -27,8 +27,7 @@ def main() -> None:
     baseline = run_baseline(options)
     title = f"Detection, {torch.get_num_threads()} threads"
     heading(title, "Network", "Points", "ms", "Against the baseline", "Process peak so far, MB")
-    if baseline:
-        row("Baseline, forward pass alone", POINTS, baseline["forward_ms"], "1.0x", baseline["peak_mb"])
+    row("Baseline, forward pass alone", POINTS, baseline["forward_ms"], "1.0x", baseline["peak_mb"])
     compact = Detector.load(options.model, "cpu")
     for name, detector, count in (
         ("compact", compact, 5000),
@@ -37,7 +36,7 @@ def main() -> None:
         ("compact", compact, 1_000_000),
     ):
         taken = fastest(partial(detector.detect, real_points(options, count)), 30, 2)
-        against = ratio(baseline.get("forward_ms") if count == POINTS else None, taken)
+        against = ratio(baseline["forward_ms"] if count == POINTS else None, taken)
         row(name, count, taken, against, megabytes(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss))
 
 

@@ -12,9 +12,10 @@ from fewbox.io.scans import read_scan
 from speed.timing import command
 
 POINTS = 40_000
+BASELINES = Path(__file__).parent / "baselines"
 
 
-def make_parser(description: str | None) -> argparse.ArgumentParser:
+def make_parser(description: str | None, baseline: str = "votenet.py") -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(description=description, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument(
         "--data",
@@ -25,7 +26,8 @@ def make_parser(description: str | None) -> argparse.ArgumentParser:
     parser.add_argument(
         "--baseline",
         type=Path,
-        help="the baseline's script (default: tools/textbook_votenet.py beside the data, if there)",
+        default=BASELINES / baseline,
+        help=f"another baseline's script, in place of speed/baselines/{baseline}",
     )
     return parser
 
@@ -48,9 +50,5 @@ def real_points(options: argparse.Namespace, count: int = POINTS) -> np.ndarray:
 
 
 def run_baseline(options: argparse.Namespace, *words: object) -> dict[str, float]:
-    """Its `forward_ms`, `peak_mb` and, with --train, `train_ms_per_scene`; nothing if there is no script."""
-    scan = real_scan(options)
-    script = options.baseline or options.data.parent / "tools" / "textbook_votenet.py"
-    if not options.baseline and not script.exists():
-        return {}
-    return json.loads(command(sys.executable, script, scan, *words).output)
+    """Its `forward_ms`, `peak_mb` and, with --train, `train_ms_per_scene`."""
+    return json.loads(command(sys.executable, options.baseline, real_scan(options), *words).output)

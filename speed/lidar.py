@@ -16,15 +16,14 @@ GRIDS = {"street/query": 1, "sweeps": 2}
 
 
 def main() -> None:
-    parser = make_parser(__doc__)
+    parser = make_parser(__doc__, "pointpillars.py")
     parser.add_argument("--model", help="a taught model (default: the bundled one, taught on street/pool)")
     options = parser.parse_args()
     if not (options.data and (options.data / "street").is_dir()):
         print("\nLidar: not run, since --data names no folder with street/ and sweeps/.")
         return
-    script, threads = options.data.parent / "tools" / "textbook_pointpillars.py", torch.get_num_threads()
-    output = command(sys.executable, script, "--threads", threads).output if script.exists() else "{}"
-    baseline = json.loads(output).get("forward_ms")
+    threads = torch.get_num_threads()
+    baseline = json.loads(command(sys.executable, options.baseline, "--threads", threads).output)
     detector = Detector.load(options.model, "cpu")
     if options.model is None:
         detector = detector.teach(options.data / "street" / "pool", instant=True)
@@ -34,15 +33,9 @@ def main() -> None:
     for name, grids in GRIDS.items():
         scans = [read_scan(path).points for path in sorted((options.data / name).glob("*.ply"))]
         times = [fastest(partial(detector.detect, points), 3, 0) for points in scans]
-        rival, median = baseline and baseline * grids, statistics.median(times)
-        row(
-            name,
-            statistics.median_low(map(len, scans)),
-            median,
-            max(times),
-            rival or "-",
-            ratio(rival, median),
-        )
+        pillars, median = baseline["forward_ms"] * grids, statistics.median(times)
+        points = statistics.median_low(map(len, scans))
+        row(name, points, median, max(times), pillars, ratio(pillars, median))
 
 
 if __name__ == "__main__":

@@ -37,11 +37,10 @@ def multiplied(folder: Path, larger: Path) -> Path:
 def main() -> None:
     options = make_parser(__doc__).parse_args()
     baseline = run_baseline(options, "--train")
-    step = baseline.get("train_ms_per_scene")
+    step = baseline["train_ms_per_scene"]
     columns = "Method", "Backbone", "Scans", "ms a scene", "Against the baseline", "Start-up, s", "Peak MB"
     heading("Training, batch 8", *columns)
-    if baseline:
-        row("Baseline, bare step", "pointnet2", 1, step, "1.0x", "-", baseline["peak_mb"])
+    row("Baseline, bare step", "pointnet2", 1, step, "1.0x", "-", baseline["peak_mb"])
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch, "scans")
         command(*FEWBOX, "simulate", folder, "--scenes", SCANS, "--points", POINTS)
