@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: test demo lint speed
+.PHONY: test demo docs lint speed
 
 test: lint
 	$(BIN)/pytest -n 2
@@ -13,6 +13,10 @@ lint: .venv/ready
 
 demo: .venv/ready
 	$(BIN)/fewbox demo --out fewbox-demo
+
+docs: .venv/ready
+	$(BIN)/pip install -q -c constraints.txt -e '.[docs]'
+	$(BIN)/mkdocs build --strict
 
 speed: .venv/ready
 	$(BIN)/pip install -q -c constraints.txt -e '.[rivals]'
