@@ -16,8 +16,8 @@ from fewbox.geometry.scan import Scan
 from fewbox.geometry.up import up_option
 from fewbox.io.guard import check_new_labels
 from fewbox.io.labels import Labels
-from fewbox.io.labels.formats import format_of_file
-from fewbox.io.labels.rendering import save_labels
+from fewbox.io.labels.files import save_labels
+from fewbox.io.labels.formats import format_to_write
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -48,9 +48,9 @@ class Detections(Boxes):
     def save(self, path: str | Path, format: str | None = None) -> None:
         """Replaces only what fewbox saved and nobody changed. The format is its own, or CSV for a .csv."""
         path = Path(path)
-        format = format_of_file(path, format).name
+        target = format_to_write(path, format)
         check_new_labels(path)
-        save_labels(path, Labels(self, reviewed=False), format)
+        save_labels(path, Labels(self, reviewed=False), target)
 
     def show(self) -> Any:
         """Open the boxes on their scan: in a browser or, in Jupyter, in the cell."""

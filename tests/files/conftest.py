@@ -38,7 +38,7 @@ def project(tmp_path, room):
 
     def make(format):
         folder = shutil.copytree(Path(__file__).parent / "oblong" / format, tmp_path / format)
-        write_scan(folder / FORMATS[format].scans / f"room{FORMATS[format].suffixes[0]}", room)
+        write_scan(folder / FORMATS[format].scan_folder / f"room{FORMATS[format].scan_suffixes[0]}", room)
         if format.startswith("mmdet3d"):
             (folder / "fewbox.toml").write_text("columns = 4")
         return folder

@@ -16,7 +16,7 @@ def test_a_project_goes_to_every_tool_and_back(run, project, tmp_path, room, ben
     root = project("fewbox")
     for _ in range(2):  # the same command again is no error
         assert run("convert", root, "--out", there, "--format", format, "--up", "z").code == 0
-    assert (there / FORMATS[format].labels.format("room")).exists()
+    assert (there / FORMATS[format].label_file.format("room")).exists()
     assert run("convert", there, "--out", back).code == 0
     same_solids(read_labels(back / "room.json").boxes, bench)
     assert np.array_equal(list_scans(back)[0].read_scan().points, room.points)

@@ -56,7 +56,7 @@ def test_detections_are_written_in_every_format_and_renewed(run, finder, scans, 
 def test_a_persons_labels_are_neither_replaced_nor_hidden(run, finder, project, held):
     root = project(held)
     before = contents(root)
-    for out in {root / FORMATS[held].scans, (root / FORMATS[held].labels).parent}:
+    for out in {root / FORMATS[held].scan_folder, (root / FORMATS[held].label_file).parent}:
         result = run("detect", root, "--out", out)
         assert result.code == 1 and "--out" in result.err
     assert contents(root) == before

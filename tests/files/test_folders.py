@@ -47,7 +47,7 @@ def test_scans_with_one_stem_get_names_of_their_own(tmp_path, room):
 )
 def test_a_project_may_be_named_by_any_of_its_folders(project, bench, same_solids, monkeypatch, format):
     root = project(format)
-    for folder in (root / FORMATS[format].scans, (root / FORMATS[format].labels).parent):
+    for folder in (root / FORMATS[format].scan_folder, (root / FORMATS[format].label_file).parent):
         monkeypatch.chdir(folder)
         for spelling in (folder, "."):
             (scan,) = list_scans(spelling)

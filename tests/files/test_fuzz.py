@@ -186,7 +186,7 @@ def test_damaged_labels(project, tmp_path, format):
             assert len(json.loads((tmp_path / "again.json").read_bytes())["boxes"]) == len(boxes)
 
     root = project(format)
-    fuzz(root / FORMATS[format].labels.format("room"), read, ROUNDS // 2)
+    fuzz(root / FORMATS[format].label_file.format("room"), read, ROUNDS // 2)
 
 
 def test_damaged_settings(project):
@@ -245,7 +245,7 @@ def read_project(root):
 def test_damaged_label_files_of_other_kinds(project, case):
     format, files = OTHER_FILES[case]
     root = project(format)
-    (root / FORMATS[format].labels.format("room")).unlink()
+    (root / FORMATS[format].label_file.format("room")).unlink()
     for name, content in files.items():
         (root / name).write_text(content if isinstance(content, str) else json.dumps(content))
     fuzz(root / next(iter(files)), lambda: read_project(root), ROUNDS // 4)

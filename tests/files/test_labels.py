@@ -28,7 +28,7 @@ def read(tmp_path, content, name="room.json"):
 
 
 def written_and_read(tmp_path, boxes, format):
-    path = tmp_path / FORMATS[format].labels.format("room")
+    path = tmp_path / FORMATS[format].label_file.format("room")
     if format == "kitti":
         (tmp_path / "calib").mkdir(parents=True)
         calibration = "R0_rect: 1 0 0 0 0.8 -0.6 0 0.6 0.8\nTr_velo_to_cam: 0 -1 0 1 0 0 -1 2 1 0 0 3"

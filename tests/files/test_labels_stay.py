@@ -47,8 +47,8 @@ def files(folder):
 @pytest.mark.parametrize("held", FORMATS)
 def test_no_write_changes_the_labels(finder, project, tmp_path, room, bench, held, written, cases):
     root, wrong = project(held), replace(bench.moved(1), scores=np.array([0.9]))
-    scans, labels = root / FORMATS[held].scans, (root / FORMATS[held].labels).parent
-    write_scan(scans / f"hall{FORMATS[held].suffixes[0]}", room)
+    scans, labels = root / FORMATS[held].scan_folder, (root / FORMATS[held].label_file).parent
+    write_scan(scans / f"hall{FORMATS[held].scan_suffixes[0]}", room)
     for name in ("room", "hall"):
         write_labels(tmp_path / f"found/{name}.json", Labels(wrong, reviewed=False))
     write_labels(tmp_path / "other/room.json", Labels(bench.moved(2)))

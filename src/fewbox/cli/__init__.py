@@ -7,8 +7,10 @@ import os
 import sys
 from importlib import import_module
 from io import TextIOWrapper
+from typing import Any
 
 import typer
+from typer.core import TyperCommand
 
 from fewbox.errors import FewboxError
 
@@ -33,6 +35,17 @@ COMMANDS = (
     "explain",
 )
 
+
+class _Command(TyperCommand):
+    def format_epilog(self, context: Any, formatter: Any) -> None:
+        """Lists the label formats in a command's help. Importing them any earlier would slow every start."""
+        if any("--to" in parameter.opts for parameter in self.params):
+            from fewbox.io.labels import FORMATS
+
+            with formatter.section("Label formats"):
+                formatter.write_dl([(name, ", ".join(FORMATS[name].aliases)) for name in sorted(FORMATS)])
+
+
 app = typer.Typer(
     help="Label a few boxes, find the rest: few-shot 3D object detection in point clouds.",
     add_completion=False,
@@ -40,7 +53,7 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 for _name in COMMANDS:
-    app.command()(getattr(import_module(f"fewbox.cli.{_name}"), _name))
+    app.command(cls=_Command)(getattr(import_module(f"fewbox.cli.{_name}"), _name))
 
 
 def main() -> None:

@@ -34,15 +34,15 @@ def convert(
     every: Annotated[int, Option(min=1, help="Take only every nth frame or scan, as for labelling.")] = 1,
 ) -> None:
     """Write labels and scans in another tool's format. No person's file is replaced."""
-    from fewbox.io.conversion import Conversion
-    from fewbox.io.copying import bring_examples
     from fewbox.io.folder import Listing
     from fewbox.io.frames import in_time_order
     from fewbox.io.kinds import is_bag
     from fewbox.io.labels import label_format
-    from fewbox.io.output import Output
     from fewbox.io.settings import FileSettings
     from fewbox.io.sources import list_source
+    from fewbox.workflows.conversion import Conversion
+    from fewbox.workflows.copying import bring_examples
+    from fewbox.workflows.output import Output
 
     if up != "auto":
         check_frame_options(up, "auto")

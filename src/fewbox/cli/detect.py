@@ -52,12 +52,12 @@ def detect(
     from fewbox.common.thresholds import DEFAULT_MIN_SCORE
     from fewbox.io.frames import in_time_order
     from fewbox.io.kinds import is_bag
-    from fewbox.io.marked import MarkedScans
-    from fewbox.io.output import Output
     from fewbox.io.settings import FileSettings
     from fewbox.io.sources import gather_scans
     from fewbox.workflows.batch import Search, detect_into
     from fewbox.workflows.file_streams import FileStreams
+    from fewbox.workflows.marked import MarkedScans
+    from fewbox.workflows.output import Output
 
     check_frame_options(up, units)
     settings = FileSettings(columns, intrinsics, depth_scale, topic=topic, fixed_frame=fixed_frame)
@@ -66,7 +66,7 @@ def detect(
         raise FewboxError("--topic and --fixed-frame are for ROS bags, and none was named")
     streams, copies = FileStreams(files, track, poses), MarkedScans(marked, files) if marked else None
     output = Output(out, format or "fewbox", detections=True, sources=scans)
-    if track and output.format.name not in ("fewbox", "csv"):
+    if track and not output.format.has_ids:
         raise FewboxError(f"--track: {output.format.name} files get no ids; use --format fewbox or csv")
 
     from fewbox.detector import Detector

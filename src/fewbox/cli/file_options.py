@@ -15,13 +15,7 @@ Topic = Annotated[
     str | None, Option(help="For a ROS bag with several topics of point clouds: the one to read.")
 ]
 LabelFormat = Annotated[
-    str | None,
-    Option(
-        "--format",
-        "--to",
-        help="fewbox (the default), csv, labelcloud, labelcloud-rel, labelcloud-vertices, kitti,"
-        " kitti-untransformed, datumaro (CVAT), supervisely, sustech, openlabel, mmdet3d or mmdet3d-center.",
-    ),
+    str | None, Option("--format", "--to", help="The label format to write. Default: fewbox.")
 ]
 
 

@@ -10,15 +10,26 @@ from pathlib import Path
 
 from fewbox.errors import FewboxError
 from fewbox.geometry.scan import Scan
-from fewbox.io.kinds import files_in, is_bag, label_files_in, name_key, scans_in
+from fewbox.io.kinds import files_in, is_bag, label_files_in, scans_in
 from fewbox.io.labels import Labels, read_label_file
-from fewbox.io.labels.parsing import TEXT_SUFFIXES, NotLabels, is_unreviewed, stated_format
-from fewbox.io.labels.rendering import edit_labels, is_editable
+from fewbox.io.labels.editing import edit_labels, is_editable
+from fewbox.io.labels.files import is_unreviewed
+from fewbox.io.labels.formats import NotLabels, stated_format
 from fewbox.io.labels.units import in_units_of
 from fewbox.io.layouts import Part, find_parts
+from fewbox.io.names import (
+    NameIndex,
+    flat_names,
+    index_files,
+    labelled_name,
+    name_key,
+)
 from fewbox.io.scans import read_scan_with
+from fewbox.io.scans.formats import (
+    TEXT_SUFFIXES,
+)
 from fewbox.io.settings import UNSTATED, FileSettings
-from fewbox.io.shared import SharedFiles, by_scan, flat_names, is_shared
+from fewbox.io.shared import SharedFiles, by_scan, is_shared
 
 UNREVIEWED = "unreviewed detections are no labels; use `fewbox studio`, or `fewbox convert --accept`"
 
@@ -131,9 +142,9 @@ def list_folder(folder: Path, settings: FileSettings = UNSTATED) -> Listing:
     listing = list_parts(find_parts(folder, settings), shared)
     for path, name in shared.unmatched_rows():
         log.warning("%s: no scan here is called %r; its rows are not used", path, name)
-    strays = {name_key(path.stem): path for path in listing.strays}
+    strays = NameIndex(listing.strays, lambda path: [path.stem])
     for scan in listing.scans:
-        if (stray := strays.get(name_key(scan.path.stem))) and not scan.label_path.exists():
+        if (stray := strays.get(scan.path.stem)) and not scan.label_path.exists():
             log.warning("%s: fits several scans; for this one, name it %s", stray, scan.label_path.name)
     return listing
 
@@ -182,8 +193,8 @@ def _paired(part: Part, paths: list[Path], files: list[Path], shared: SharedFile
     by_stem = defaultdict(list)
     for path in files:
         by_stem[name_key(path.stem)].append(path)
-    own = {name_key(name) for path in paths for name in (path.stem, path.name)}
-    for_many = [path for path in files if name_key(path.stem) not in own and is_shared(path)]
+    own = index_files(paths)
+    for_many = [path for path in files if path.stem not in own and is_shared(path)]
     entries, damaged = shared.entries(for_many, {scan.name: scan.path for scan in scans}, part.inner)
     home = next((at for at in reversed(part.label_folders) if _is_labelcloud(at, settings)), part.folder)
 
@@ -223,12 +234,12 @@ def read_all_labels(
                 found[scan.name] = labels
         except FewboxError as error:
             on_error(error)
-    taken = {name_key(name) for scan in listing.scans for name in (scan.name, scan.path.name, scan.path.stem)}
+    taken = NameIndex(listing.scans, lambda scan: (scan.name, scan.path.name, scan.path.stem))
     of_strays: dict[str, str] = {}  # their names, by key
     for path in listing.strays:
-        own = stray_name(path)
+        own = labelled_name(path)
         try:
-            entries = {} if name_key(own) in taken else flat_names(read_label_file(path, settings))
+            entries = {} if own in taken else flat_names(read_label_file(path, settings))
         except FewboxError as error:
             if not (listing.scans and isinstance(error.__cause__, NotLabels)):  # such as a camera's poses
                 on_error(error)
@@ -240,8 +251,3 @@ def read_all_labels(
                 if first not in found or labels.reviewed > found[first].reviewed:
                     found[first] = labels
     return found
-
-
-def stray_name(path: Path) -> str:
-    """Of the scan that a label file is for. Supervisely always adds .pcd to it."""
-    return path.stem.removesuffix(".pcd") if path.absolute().parent.name == "ann" else path.stem

@@ -5,22 +5,25 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from fewbox.errors import FewboxError
-from fewbox.io.folder import list_parts, list_scans, stray_name
-from fewbox.io.kinds import label_files_in, name_key, scans_in, without_scan_suffix
-from fewbox.io.labels.parsing import SHARED_STEMS, is_unreviewed
-from fewbox.io.layouts import (
-    Part,
-    is_same,
-    labels_alone,
-    merged,
-    places_above,
-    places_in,
-    plain_part,
-    with_subfolders,
+from fewbox.io.folder import list_parts, list_scans
+from fewbox.io.kinds import label_files_in, scans_in
+from fewbox.io.labels.files import is_unreviewed
+from fewbox.io.labels.model import SHARED_STEMS
+from fewbox.io.layouts import Part, labels_alone, merged, places_above, places_in, plain_part, with_subfolders
+from fewbox.io.names import (
+    NameIndex,
+    flat_names,
+    index_files,
+    labelled_name,
+    name_key,
+    same_path,
+    without_scan_suffix,
 )
-from fewbox.io.scans import READERS
+from fewbox.io.scans.formats import (
+    SCAN_FORMATS,
+)
 from fewbox.io.settings import UNSTATED, FileSettings
-from fewbox.io.shared import SharedFiles, flat_names, is_shared
+from fewbox.io.shared import SharedFiles, is_shared
 
 
 class Guard:
@@ -38,39 +41,29 @@ class Guard:
 
         def is_near(part: Part) -> bool:
             """A label file at the top of a project is out of the way of the scans in its subfolders."""
-            in_project = folder != out and is_same(part.root, out)
+            in_project = folder != out and same_path(part.root, out)
             return in_project or part.keeps_labels_in(folder) or part.keeps_labels_in(out)
 
         listing = list_parts(filter(is_near, parts), shared, stems)
-        self._scans = {
-            name_key(name): scan
-            for scan in listing.scans
-            if scan.current_label_path.exists()
-            for name in (scan.name, scan.local_name or scan.name, scan.path.name)
-        }
+        labelled = (scan for scan in listing.scans if scan.current_label_path.exists())
+        self._scans = NameIndex(
+            labelled, lambda scan: (scan.name, scan.local_name or scan.name, scan.path.name)
+        )
         # Labels need no scan: `evaluate` scores saved detections against a folder that holds nothing else.
         far = (part.folder for part in parts if not is_near(part) and part.folder.is_dir())
-        taken = {
-            name_key(name)
-            for at in far
-            for path in scans_in(at, UNSTATED, stems)
-            for name in (path.stem, path.name)
-        }
-        alone = (
-            (path for at in labels_alone(out).label_folders[1:] for path in label_files_in(at, stems))
-            if out.is_dir()
-            else ()
-        )
+        taken = index_files(path for at in far for path in scans_in(at, UNSTATED, stems))
+        label_folders = labels_alone(out).label_folders[1:] if out.is_dir() else []
+        alone = (path for at in label_folders for path in label_files_in(at, stems))
         self._strays = defaultdict(list)
         for path in [*listing.strays, *alone]:
             names = flat_names(shared.read(path) or {}) if is_shared(path) else {}
-            for key in map(name_key, [stray_name(path), *names]):
-                if key not in taken or is_same(path.parent, folder):
+            for key in map(name_key, [labelled_name(path), *names]):
+                if key not in taken or same_path(path.parent, folder):
                     self._strays[key].append(path)
 
     def label_file_of(self, name: str) -> Path | None:
         """Of the scan of that name, if it lies here."""
-        scan = self._scans.get(name_key(name))
+        scan = self._scans.get(name)
         return scan.current_label_path if scan else None
 
     def check(self, path: Path, name: str, source: Path | None = None, lossless: bool = False) -> None:
@@ -78,15 +71,15 @@ class Guard:
 
         `source` is the file that it is converted from, and `lossless` says that it will hold all of that.
         """
-        scan = self._scans.get(name_key(name))
+        scan = self._scans.get(name)
         for rival in [scan.current_label_path] if scan else self._strays[name_key(name)]:
             entry = scan.shared if scan and rival == scan.label_path else None
-            if is_same(rival, path) or (not entry.reviewed if entry else is_unreviewed(rival)):
+            if same_path(rival, path) or (not entry.reviewed if entry else is_unreviewed(rival)):
                 continue
-            always_rules = is_same(rival, scan.own_label_path if scan else self._out / f"{name}.json")
-            if source and is_same(rival, source) and (always_rules or lossless):
+            always_rules = same_path(rival, scan.own_label_path if scan else self._out / f"{name}.json")
+            if source and same_path(rival, source) and (always_rules or lossless):
                 continue
-            if not always_rules or is_same(rival.parent, self._out):
+            if not always_rules or same_path(rival.parent, self._out):
                 raise FewboxError(
                     f"{rival}: holds the labels of {name}, which a new file could hide; choose another --out"
                 )
@@ -94,7 +87,7 @@ class Guard:
 
 def check_new_labels(path: Path, source: Path | None = None, lossless: bool = False) -> None:
     """`Guard.check` for one file."""
-    name = stray_name(path)
+    name = labelled_name(path)
     Guard(path.parent, path.parent, only=name).check(path, name, source, lossless)
 
 
@@ -110,11 +103,14 @@ def check_new_scan(path: Path, settings: FileSettings) -> None:
 
 def check_folder_of_scans(folder: Path, out: Path, source: Path, settings: FileSettings) -> None:
     """Raises if scans in `folder` would join or hide those that a project keeps in another one."""
-    above = (part for part in places_above(folder) if is_same(part.folder, folder))
-    roots = [out, *(part.root for part in above if is_same(part.root, source) or part.elsewhere[0].is_dir())]
+    above = (part for part in places_above(folder) if same_path(part.folder, folder))
+    roots = [
+        out,
+        *(part.root for part in above if same_path(part.root, source) or part.elsewhere[0].is_dir()),
+    ]
     for root in filter(Path.is_dir, dict.fromkeys(roots)):
         for scan in list_scans(root, settings):
-            if not is_same(scan.path.parent, folder):
+            if not same_path(scan.path.parent, folder):
                 raise FewboxError(
                     f"{root}: has its scans in {scan.path.parent}, so with more in {folder} some would count"
                     " twice or not at all; choose another --out"
@@ -131,4 +127,4 @@ def _around(folder: Path) -> list[Part]:
 def _stems(name: str) -> set[str]:
     """Of the files that may be the scan `name`, or may label it."""
     bare = without_scan_suffix(name)
-    return {name, bare, *(bare + suffix for suffix in READERS), *SHARED_STEMS, "default"}
+    return {name, bare, *(bare + suffix for suffix in SCAN_FORMATS), *SHARED_STEMS, "default"}

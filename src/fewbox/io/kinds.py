@@ -1,38 +1,28 @@
 """Which of a folder's files are scans, and which hold labels."""
 
 import os
-import unicodedata
 from collections.abc import Collection
 from itertools import product
 from pathlib import Path
 
-from fewbox.io.labels.labelcloud import CLASSES_FILE
-from fewbox.io.labels.lines import is_kitti, is_mmdet3d, words_of
-from fewbox.io.labels.parsing import TEXT_SUFFIXES
-from fewbox.io.labels.supervisely import FRAMES_FILE, KEYS_FILE, META_FILE
-from fewbox.io.labels.table import find_header
+from fewbox.io.labels.base import LabelFile
+from fewbox.io.labels.formats import FORMATS
 from fewbox.io.reading import open_text, read_text, reading
-from fewbox.io.scans import READERS
-from fewbox.io.scans.depth import is_depth_image
+from fewbox.io.scans.formats import (
+    BAG_SUFFIXES,
+    SCAN_FORMATS,
+    TEXT_SUFFIXES,
+    has_scan_beside,
+)
 from fewbox.io.scans.text import SAMPLE
 from fewbox.io.scans.text_layout import point_rows
 from fewbox.io.settings import FileSettings
-from fewbox.io.tables import is_number
 
-# Folders of scans, each with the folder beside it that holds their labels.
-LABEL_FOLDERS = {
-    "pointclouds": "labels",  # labelCloud
-    "points": "labels",  # mmdetection3d
-    "scans": "labels",
-    "lidar": "label",  # SUSTechPOINTS
-    "pointcloud": "ann",  # Supervisely
-    "point_clouds": "annotations",  # Datumaro, with a subfolder for each subset
-    "velodyne": "label_2",  # KITTI
-}
-BAG_SUFFIXES = (".bag", ".mcap", ".db3")
-_PROJECT_FILES = (CLASSES_FILE, META_FILE, KEYS_FILE, FRAMES_FILE)
+# The name of each scan folder, with that of the label folder beside it.
+LABEL_FOLDERS = {scans: labels for one in FORMATS.values() for scans, labels in one.folders.items()}
+LABEL_FOLDERS["scans"] = "labels"
+_PROJECT_FILES = {name for format in FORMATS.values() for name in format.project_files}
 _FEWEST_ROWS = 5  # a camera matrix or a pose has fewer
-_MANY_ROWS = 80  # for a file of boxes; even long rows of points put as many in the sample
 
 
 def is_bag(path: Path) -> bool:
@@ -48,7 +38,7 @@ def subfolders(folder: Path) -> list[Path]:
 
 
 def _entries(folder: Path) -> list[os.DirEntry[str]]:
-    """Without hidden files, such as the ._ twins that macOS leaves, and Excel's ~$ locks."""
+    """Without hidden files, such as the ._ files that macOS leaves, and Excel's ~$ locks."""
     with reading(folder, "a folder"), os.scandir(folder) as entries:
         return sorted((e for e in entries if not e.name.startswith((".", "~$"))), key=lambda e: e.name)
 
@@ -63,25 +53,20 @@ def files_in(folder: Path, suffixes: tuple[str, ...], stems: Collection[str] | N
 
 
 def scans_in(folder: Path, settings: FileSettings, stems: Collection[str] | None = None) -> list[Path]:
-    paths = files_in(folder, tuple(READERS), stems)
-    has_gltf = any(path.suffix.lower() == ".gltf" for path in paths)
-    has_images = any(path.suffix.lower() == ".png" for path in paths)
-    has_camera = has_images and settings.for_file(paths[0]).intrinsics is not None
+    paths = files_in(folder, tuple(SCAN_FORMATS), stems)
+    ambiguous = {format for path in paths if (format := SCAN_FORMATS[path.suffix.lower()]).ambiguous}
+    recognised = {path for format in ambiguous for path in format.module.recognise(paths, settings)}
 
     def is_scan(path: Path) -> bool:
-        match path.suffix.lower():
-            case ".png":
-                return has_camera and (not os.access(path, os.R_OK) or is_depth_image(path))
-            case ".bin":
-                return not has_gltf  # it is then the mesh's buffer
-            case suffix:
-                return suffix not in TEXT_SUFFIXES or text_kind(path) == "points"
+        if (suffix := path.suffix.lower()) in TEXT_SUFFIXES:
+            return text_kind(path) == "points"
+        return path in recognised or not SCAN_FORMATS[suffix].ambiguous
 
     return list(filter(is_scan, paths))
 
 
 def label_files_in(folder: Path, stems: Collection[str] | None = None) -> list[Path]:
-    """JSON first, so that it is trusted over a table of the same name."""
+    """JSON first, so that it takes precedence over a table of the same name."""
     listed = [path for path in files_in(folder, (".json",), stems) if not _describes_the_project(path)]
     return listed + [path for path in files_in(folder, TEXT_SUFFIXES, stems) if text_kind(path) == "boxes"]
 
@@ -97,44 +82,17 @@ def _describes_the_project(path: Path) -> bool:
 def text_kind(path: Path) -> str:
     """What a text file holds, by its first lines: "points", "boxes" or "other"."""
     if not os.access(path, os.R_OK):
-        return "points"  # so that it is named when it is read, and stops no other file
+        return "points"  # so that the error comes when it is read, and does not stop the listing
     with reading(path, "a text file"):
         with open_text(path, "replace") as file:
             text = file.read(SAMPLE)
-        lines, first = text.splitlines(), words_of(text[:2000])[:1]
-        if find_header(lines):
-            return "boxes"
-        if path.suffix.lower() != ".txt":
-            return "points" if point_rows(lines[:100])[1] else "other"
+        sample, is_txt = LabelFile(path, text), path.suffix.lower() == ".txt"
         in_label_folder = path.absolute().parent.name in LABEL_FOLDERS.values()
-        if not text.strip():  # the labels of a scan with no objects, if there is such a scan
-            return "boxes" if in_label_folder or _has_scan_beside(path) else "other"
-        for words in filter(lambda words: is_mmdet3d(words) or is_kitti(words), first):
-            # A class may be a number: eight numbers are a box in a folder of labels, and a point elsewhere.
-            named = words[-1] if is_mmdet3d(words) else words[0]
-            if in_label_folder or not (
-                is_number(named) or (is_mmdet3d(words) and _are_named_points(path, text))
-            ):
-                return "boxes"
-        return "points" if len(point_rows(lines[:100])[1]) >= _FEWEST_ROWS else "other"
-
-
-def _are_named_points(path: Path, text: str) -> bool:
-    """A point with its colour, its intensity and the name of its class has as many words as a box."""
-    rows = words_of(text)[:-1]
-    colored = all(word.isdecimal() and int(word[:4]) < 256 for words in rows for word in words[3:6])
-    return len(rows) >= _MANY_ROWS and (colored or not _has_scan_beside(path))
-
-
-def _has_scan_beside(path: Path) -> bool:
-    return any(path.with_suffix(suffix).exists() for suffix in READERS if suffix not in TEXT_SUFFIXES)
-
-
-def without_scan_suffix(name: str) -> str:
-    stem, suffix = os.path.splitext(name)
-    return stem if suffix.lower() in READERS else name
-
-
-def name_key(name: str) -> str:
-    """Equal for names that Windows or macOS take for the same."""
-    return unicodedata.normalize("NFC", name).casefold()
+        if is_txt and not text.strip():  # the labels of a scan with no objects, if there is such a scan
+            return "boxes" if in_label_folder or has_scan_beside(path) else "other"
+        # A class may be a number: eight numbers are a box in a label folder, and a point elsewhere.
+        formats = (format for format in FORMATS.values() if format.recognises(sample))
+        if any(in_label_folder or not format.may_be_points(sample) for format in formats):
+            return "boxes"
+        rows = len(point_rows(text.splitlines()[:100])[1])
+        return "points" if rows >= (_FEWEST_ROWS if is_txt else 1) else "other"

@@ -1,6 +1,5 @@
 """Where a project keeps its scans and its labels."""
 
-import configparser
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -9,12 +8,14 @@ from typing import NamedTuple
 
 from fewbox.errors import FewboxError
 from fewbox.io.kinds import LABEL_FOLDERS, scans_in, subfolders
+from fewbox.io.labels.labelcloud import configured_folders
 from fewbox.io.labels.supervisely import EPISODE_FILE, META_FILE
-from fewbox.io.reading import read_text, reading
+from fewbox.io.names import (
+    same_path,
+)
 from fewbox.io.settings import UNSTATED, FileSettings
 
 EXAMPLES = "examples"  # the folder whose files are each one whole object
-LABELCLOUD_CONFIG = "config.ini"
 # CVAT keeps the subfolders that its scans were uploaded in. Supervisely's format repeats them under ann.
 _DATUMARO, _SUPERVISELY = ("point_clouds", "annotations"), ("pointcloud", "ann")
 _KITTI_SPLITS = ("training", "testing")
@@ -34,13 +35,13 @@ class Part(NamedTuple):
         return [folder for folder in (self.folder, *self.elsewhere) if folder.is_dir()]
 
     def keeps_labels_in(self, folder: Path) -> bool:
-        return any(is_same(folder, other) for other in (self.folder, *self.elsewhere))
+        return any(same_path(folder, other) for other in (self.folder, *self.elsewhere))
 
 
 def find_parts(folder: Path, settings: FileSettings) -> list[Part]:
     """`folder` may be a plain labelled folder, a tool's project, or one of that project's own folders."""
     own, above = plain_part(folder), places_above(folder)
-    parts = with_subfolders([*places_in(folder), *(part for part in above if is_same(part.folder, folder))])
+    parts = with_subfolders([*places_in(folder), *(part for part in above if same_path(part.folder, folder))])
     if scans_in(folder, settings):
         # Beside loose scans, a subfolder counts only if it has its folder of labels too.
         return merged([own, *(part for part in parts if part.label_folders[1:] or part.folder == folder)])
@@ -70,14 +71,14 @@ def places_in(root: Path) -> list[Part]:
 def places_above(folder: Path) -> list[Part]:
     """The parts whose scans or labels would lie in `folder`, if a folder above it were a project."""
     found, root = [], folder
-    while not is_same(root, root := Path(os.path.normpath(root / ".."))):
+    while not same_path(root, root := Path(os.path.normpath(root / ".."))):
         with suppress(FewboxError, OSError):  # trouble in a folder above is not this one's
             for part in _pairs(root):
                 kind = (part.folder.name, part.elsewhere[0].name)
                 nesting = {_DATUMARO: [part.folder], _SUPERVISELY: [part.folder, part.elsewhere[0]]}.get(
                     kind, []
                 )
-                if is_same(folder, part.folder):
+                if same_path(folder, part.folder):
                     found.append(part._replace(folder=folder))
                 elif part.keeps_labels_in(folder):
                     found.append(part)
@@ -110,39 +111,14 @@ def examples_in(folder: Path) -> list[tuple[Path, str]]:
     return [(path, path.stem if at == home else at.name) for at in places for path in scans_in(at, UNSTATED)]
 
 
-def configured(root: Path) -> list[Part]:
-    """The folders that labelCloud's config.ini names."""
-    path, config = root / LABELCLOUD_CONFIG, configparser.ConfigParser(interpolation=None)
-    if not path.is_file():
-        return []
-    with reading(path, "an INI file"):
-        if "pointcloud_folder" not in (text := read_text(path)):
-            return []
-        config.read_string(text)
-        scans, labels = (
-            config["FILE"][key].replace("\\", "/") for key in ("pointcloud_folder", "label_folder")
-        )
-        os.path.realpath(scans + labels)  # raises on what no folder can be called
-        return [Part(root / scans, (root / labels,), root)]
-
-
-def is_same(first: Path, second: Path) -> bool:
-    """Also where neither is there yet."""
-    if os.path.abspath(first) == os.path.abspath(second):
-        return True
-    try:
-        return first.samefile(second)
-    except OSError:
-        return False
-
-
 def _pairs(root: Path) -> list[Part]:
     episode = (root,) if (root / EPISODE_FILE).is_file() else ()
     usual = (
         Part(root / scans, (root / labels, *(episode if (scans, labels) == _SUPERVISELY else ())), root)
         for scans, labels in LABEL_FOLDERS.items()
     )
-    return [*configured(root), *usual]
+    configured = configured_folders(root)
+    return [Part(configured[0], (configured[1],), root), *usual] if configured else list(usual)
 
 
 def _datasets(folder: Path) -> list[Path]:

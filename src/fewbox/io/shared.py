@@ -1,17 +1,24 @@
 """Label files that serve many scans: Datumaro's, a Supervisely episode's, a labels.csv or a labels.json."""
 
 import os
-import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from pathlib import Path, PureWindowsPath
+from pathlib import Path
 
 from fewbox.errors import FewboxError
 from fewbox.geometry.boxes import Boxes
-from fewbox.io.kinds import name_key
 from fewbox.io.labels import Labels, read_label_file
-from fewbox.io.labels.parsing import SHARED_STEMS, TEXT_SUFFIXES
+from fewbox.io.labels.model import SHARED_STEMS
+from fewbox.io.names import (
+    NameIndex,
+    flat_names,
+    match_table_names,
+    name_key,
+)
+from fewbox.io.scans.formats import (
+    TEXT_SUFFIXES,
+)
 from fewbox.io.settings import FileSettings
 
 Entries = dict[str, Labels]  # by the name or the path that a file gives each scan
@@ -61,26 +68,14 @@ class SharedFiles:
 
 
 def by_scan(entries: Entries, scans: Mapping[str, Path]) -> tuple[Entries, list[str]]:
-    """A table's entries by their scan's name, and the names that fit none.
-
-    It may call one scan room, Room.ply and scans/room.ply. Folders are passed over only if it names one.
-    """
-    numbered = {name: name.lstrip("0") or "0" for name in scans if name.isdecimal()}
-    counts = Counter(numbered.values())  # a spreadsheet saves 000017 as 17
-    names = {number: name for name, number in numbered.items() if counts[number] == 1}
-    names |= {name_key(one): name for name, path in scans.items() for one in (path.name, name)}
-    paths = {entry: PureWindowsPath(entry) for entry in entries}  # it takes either slash
-    one_folder = len({path.parent for path in paths.values() if path.parent.parts}) <= 1
-    matched: Entries = {}
-    others = []
-    for entry, labels in entries.items():
-        if (name := names.get(name_key(paths[entry].name if one_folder else entry))) is None:
-            others.append(entry)
-        elif name in matched:
-            matched[name] = replace(labels, boxes=Boxes.join([matched[name].boxes, labels.boxes]))
-        else:
-            matched[name] = labels
-    return matched, others
+    """A table's entries by their scan's name, and the names that match no scan."""
+    names, matched = match_table_names(entries, scans), Entries()
+    for entry, name in names.items():
+        labels = entries[entry]
+        if name in matched:
+            labels = replace(labels, boxes=Boxes.join([matched[name].boxes, labels.boxes]))
+        matched[name] = labels
+    return matched, [entry for entry in entries if entry not in names]
 
 
 def _by_path(entries: Entries, scans: Mapping[str, Path], inner: tuple[str, ...]) -> Entries:
@@ -90,19 +85,6 @@ def _by_path(entries: Entries, scans: Mapping[str, Path], inner: tuple[str, ...]
         home = next(iter(scans.values())).parent
         moved = (entry for entry in entries if not os.path.isdir(home / os.path.dirname(entry)))
         entries = flat_names({entry: entries[entry] for entry in moved}) | entries
-    keyed = {name_key(entry): labels for entry, labels in entries.items()}
-    return {
-        name: labels
-        for name, path in scans.items()
-        if (labels := keyed.get(name_key(folder + name)) or keyed.get(name_key(folder + path.name)))
-    }
-
-
-def flat_names(entries: Entries) -> Entries:
-    """By names that are fit for a file: the last part of each path, or all its parts where those clash."""
-    paths = {entry: [part for part in re.split(r"[/\\]", entry) if part.strip(".")] for entry in entries}
-    counts = Counter(name_key("".join(path[-1:])) for path in paths.values())
-    return {
-        "-".join(path if counts[name_key("".join(path[-1:]))] > 1 else path[-1:]): entries[entry]
-        for entry, path in paths.items()
-    }
+    index = NameIndex(entries, lambda entry: [entry])
+    found = {name: index.get(folder + name, folder + path.name) for name, path in scans.items()}
+    return {name: entries[entry] for name, entry in found.items() if entry is not None}

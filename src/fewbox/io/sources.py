@@ -1,25 +1,19 @@
 """What a command's arguments name: scans, folders of them, or label files."""
 
 import logging
-from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 from fewbox.errors import FewboxError
 from fewbox.io.bags import bag_frames
 from fewbox.io.folder import Listing, ScanFile, list_folder, list_scans, with_unique_names
-from fewbox.io.kinds import (
-    BAG_SUFFIXES,
-    files_in,
-    is_bag,
-    label_files_in,
-    name_key,
-    text_kind,
-    without_scan_suffix,
-)
-from fewbox.io.labels.parsing import TEXT_SUFFIXES
+from fewbox.io.kinds import files_in, is_bag, label_files_in, text_kind
 from fewbox.io.layouts import find_parts
-from fewbox.io.scans import READERS
+from fewbox.io.scans.formats import (
+    BAG_SUFFIXES,
+    SCAN_FORMATS,
+    TEXT_SUFFIXES,
+)
 from fewbox.io.settings import UNSTATED, FileSettings
 
 log = logging.getLogger(__name__)
@@ -52,7 +46,7 @@ def gather_scans(sources: Sequence[Path], settings: FileSettings = UNSTATED) -> 
 def no_scans(source: Path) -> FewboxError:
     if source.is_dir() and (bags := files_in(source, BAG_SUFFIXES)):
         return FewboxError(f"{source}: holds bags and no scans; name a bag itself, such as {bags[0]}")
-    return FewboxError(f"{source}: holds no scans ({' '.join(READERS)}; .png with --intrinsics)")
+    return FewboxError(f"{source}: holds no scans ({' '.join(SCAN_FORMATS)}; .png with --intrinsics)")
 
 
 def _neighbours(folder: Path, settings: FileSettings) -> dict[str, ScanFile]:
@@ -81,24 +75,3 @@ def list_label_files(source: Path) -> Listing:
     folders = (folder for part in find_parts(source, UNSTATED) for folder in part.label_folders)
     inside = dict.fromkeys(folder for folder in folders if folder.resolve().is_relative_to(source.resolve()))
     return Listing([], [path for folder in inside for path in label_files_in(folder)])
-
-
-def matcher(names: Sequence[str]) -> Callable[[str], str | None]:
-    """Finds a scan's name among `names`, which may differ from it in case or by the scan's suffix."""
-
-    def bare(name: str) -> str:
-        return name_key(without_scan_suffix(name))
-
-    exact, counts = {name_key(name): name for name in names}, Counter(map(bare, names))
-    loose = {bare(name): name for name in names if counts[bare(name)] == 1}
-
-    def match(name: str) -> str | None:
-        other = exact.get(name_key(name)) or loose.get(bare(name))
-        # room.ply may be called room, but never room.pcd.
-        return (
-            other
-            if other and (name_key(other) in (name_key(name), bare(name)) or bare(other) == name_key(name))
-            else None
-        )
-
-    return match

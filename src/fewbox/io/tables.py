@@ -7,12 +7,12 @@ from itertools import chain, repeat
 
 from fewbox.io.reading import Refusal
 
-# In order of trust: a comma may be a decimal mark, and a space may pad any of the others.
+# In order of preference: a comma may be a decimal mark, and a space may pad any of the others.
 SEPARATORS = (";", "\t", "|", ",", None)
 MISSING = {"", "nan", "-nan", "-nan(ind)", "na", "n/a", "null", "none", "-"}
 MISSING |= {"#n/a", "#div/0!", "#value!", "#ref!", "#num!", "#name?"}
 LENGTH_UNITS = ("m", "cm", "mm", "ft", "in")
-# How a spreadsheet's last row says that it sums up the others.
+# The first cell of a row of totals.
 SUMMARY = re.compile(r"(grand )?(totals?|sum|mean|average|summe|gesamt|somme):?", re.IGNORECASE)
 
 _NUMBER = re.compile(r"[+-]?[.,]?\d[\d.,]*(e[+-]?\d+)?|[+-]?(inf|infinity|nan)", re.IGNORECASE)
@@ -80,10 +80,10 @@ def decimal_mark(cells: Iterable[str], separator: str | None) -> str:
         elif cell.count(mark) > 1:
             shown["." if mark == "," else ","] = cell
         else:
-            doubtful[mark] = cell  # 1,234 may be a thousand and more, or one and a bit
+            doubtful[mark] = cell  # 1,234 may mean 1234 or 1.234
     if len(shown) == 2:
         raise Refusal(f"mixes decimal points ({shown['.']}) with decimal commas ({shown[',']}); use one")
-    # Spreadsheets part their columns with semicolons just where the comma is the decimal mark.
+    # Spreadsheets separate columns with semicolons exactly where the comma is the decimal mark.
     if shown or not doubtful:
         return next(iter(shown), "," if separator == ";" else ".")
     mark, cell = doubtful.popitem()
@@ -108,6 +108,11 @@ def to_number(cell: str, decimal: str) -> float:
 def text_cell(text: str) -> str:
     """`text` for a CSV file, marked with an apostrophe where a spreadsheet would not leave it as text."""
     return f"'{text}" if _NOT_TEXT.fullmatch(text) else text
+
+
+def text_cells(text: str) -> str:
+    """`text_cell` for each part of `text`, since some spreadsheets split a cell at its semicolons."""
+    return ";".join(map(text_cell, text.split(";")))
 
 
 def cell_text(cell: str) -> str:

@@ -15,9 +15,9 @@ from fewbox.geometry.scan import Scan
 from fewbox.io.bags import BagFrame
 from fewbox.io.folder import ScanFile
 from fewbox.io.labels import Labels
-from fewbox.io.marked import MarkedScans
-from fewbox.io.output import Output
 from fewbox.workflows.file_streams import FileStreams
+from fewbox.workflows.marked import MarkedScans
+from fewbox.workflows.output import Output
 
 if TYPE_CHECKING:
     from fewbox.detector import Detector

@@ -17,6 +17,9 @@ from fewbox.geometry.sampling import sample, within
 from fewbox.geometry.scan import Scan
 from fewbox.io.folder import UNREVIEWED, Listing, ScanFile, read_all_labels
 from fewbox.io.labels import label_key
+from fewbox.io.names import (
+    NameIndex,
+)
 from fewbox.io.settings import UNSTATED, FileSettings
 
 FEW_POINTS = 30  # in a box
@@ -160,11 +163,14 @@ def _about(box: BoxSummary, what: str, fatal: bool = False) -> Problem:
 
 
 def _stray_problems(listing: Listing) -> Iterator[Problem]:
-    used = {scan.name.casefold(): scan.label_path for scan in listing.scans if scan.label_path.exists()}
+    labelled = NameIndex(
+        (scan for scan in listing.scans if scan.label_path.exists()), lambda scan: [scan.name]
+    )
     for path in listing.strays:
-        other: Path | None = used.get(path.stem.casefold()) or used.get(Path(path.stem).stem.casefold())
-        if other:
-            yield Problem(f"{path}: is not used, as {other} labels the same scan; remove one", fatal=False)
+        if scan := labelled.get(path.stem, Path(path.stem).stem):
+            yield Problem(
+                f"{path}: is not used, as {scan.label_path} labels the same scan; remove one", fatal=False
+            )
         else:
             yield Problem(
                 f"{path}: belongs to no scan; put its scan beside it, under the same name", fatal=False

@@ -18,9 +18,12 @@ from fewbox.io.folder import UNREVIEWED, ScanFile, note, read_all_labels, some
 from fewbox.io.labels import Labels, Spellings
 from fewbox.io.labels.model import UNSCORED
 from fewbox.io.labels.native import as_labels
+from fewbox.io.names import (
+    match_names,
+)
 from fewbox.io.reading import Refusal, reading
 from fewbox.io.settings import UNSTATED, FileSettings
-from fewbox.io.sources import list_label_files, list_source, matcher
+from fewbox.io.sources import list_label_files, list_source
 
 # In a scan that is only partly labelled, a detection is judged if it overlaps a person's box this much.
 TOUCHING_IOU = 0.1
@@ -107,13 +110,11 @@ def read_detections(source: Path, names: Sequence[str]) -> dict[str, Boxes]:
 def _by_labelled_scan(
     listed: Mapping[str, Labels], names: Sequence[str], source: Path | str
 ) -> dict[str, Boxes]:
-    match = matcher(names)
     found: dict[str, Boxes] = {}
-    for name, entry in listed.items():
-        if (scan := match(name)) is not None:
-            if scan in found:
-                raise FewboxError(f"{source}: holds two sets of detections for {scan}")
-            found[scan] = entry.boxes
+    for name, scan in match_names(listed, names).items():
+        if scan in found:
+            raise FewboxError(f"{source}: holds two sets of detections for {scan}")
+        found[scan] = listed[name].boxes
     if not found:
         raise FewboxError(f"{source}: holds no detections for any labelled scan, such as {names[0]}.json")
     scores = np.concatenate([boxes.certainty for boxes in found.values()])

@@ -1,9 +1,8 @@
 """Label files: fewbox's own, and those of the common labelling tools."""
 
+from fewbox.io.labels.files import read_label_file, read_labels, write_labels
 from fewbox.io.labels.formats import FORMATS, label_format
 from fewbox.io.labels.model import Labels, Spellings, label_key
-from fewbox.io.labels.parsing import read_label_file, read_labels
-from fewbox.io.labels.rendering import write_labels
 
 __all__ = [
     "FORMATS",

@@ -1,71 +1,65 @@
-"""The label formats that fewbox writes, and where each one's tool looks for its files."""
+"""The list of label formats, and how one is chosen: by name, by file name or by content."""
 
-import os
-from dataclasses import dataclass
+from importlib import import_module
 from pathlib import Path
 
 from fewbox.common.atomic import check_suffix
 from fewbox.errors import FewboxError
-from fewbox.io.labels.labelcloud import ENCODINGS
-from fewbox.io.scans import READERS
+from fewbox.io.labels.base import LabelFile, LabelFormat
+from fewbox.io.labels.labelcloud import project_encoding
+from fewbox.io.reading import Refusal
+from fewbox.io.settings import UNSTATED, FileSettings
 
-_LABELCLOUD_SCANS = (".ply", ".pcd")
-# A .bin, a depth image or a .gltf means nothing without other files, so a project gets them as PLY.
-_SELF_CONTAINED = tuple(suffix for suffix in READERS if suffix not in (".bin", ".png", ".gltf"))
+# The first that recognises a file reads it. Supervisely has labelCloud's key "objects" too, so it is earlier.
+_MODULES = (
+    "native",
+    "openlabel",
+    "datumaro",
+    "supervisely",
+    "sustech",
+    "labelcloud",
+    "mmdet3d",
+    "kitti",
+    "table",
+)
 
-
-@dataclass(frozen=True)
-class Format:
-    name: str
-    labels: str  # a scan's label file in the project, with {} for the scan's name
-    scans: str = ""  # the project's folder of scans
-    suffixes: tuple[str, ...] = _SELF_CONTAINED  # of the scans that the tool opens, the best first
-
-    @property
-    def label_suffix(self) -> str:
-        return os.path.splitext(self.labels)[1]
-
-    @property
-    def float32_pcd(self) -> bool:
-        """Whether the tool runs in a browser, and reads nothing else."""
-        return self.suffixes == (".pcd",)
-
-    @property
-    def one_file(self) -> bool:
-        return "{}" not in self.labels
-
-
-FORMATS = {
-    format.name: format
-    for format in (
-        Format("fewbox", "{}.json"),
-        Format("csv", "{}.csv"),
-        Format("labelcloud", "labels/{}.json", "pointclouds", _LABELCLOUD_SCANS),
-        Format("labelcloud-rel", "labels/{}.json", "pointclouds", _LABELCLOUD_SCANS),
-        Format("labelcloud-vertices", "labels/{}.json", "pointclouds", _LABELCLOUD_SCANS),
-        Format("kitti", "labels/{}.txt", "pointclouds", _LABELCLOUD_SCANS),
-        Format("kitti-untransformed", "labels/{}.txt", "pointclouds", _LABELCLOUD_SCANS),
-        Format("datumaro", "annotations/default.json", "point_clouds/default", (".pcd",)),
-        Format("supervisely", "ds0/ann/{}.pcd.json", "ds0/pointcloud", (".pcd",)),
-        Format("sustech", "label/{}.json", "lidar", (".pcd",)),
-        Format("openlabel", "{}.json"),
-        Format("mmdet3d", "labels/{}.txt", "points", (".bin",)),
-        Format("mmdet3d-center", "labels/{}.txt", "points", (".bin",)),
-    )
+FORMATS: dict[str, LabelFormat] = {
+    format.name: format for module in _MODULES for format in import_module(f"{__package__}.{module}").FORMATS
 }
-_OTHER_NAMES = {"json": "fewbox", "cvat": "datumaro", "sustechpoints": "sustech", "mmdetection3d": "mmdet3d"}
-_OTHER_NAMES |= {theirs.replace("_", "-"): ours for ours, theirs in ENCODINGS.items()}
+_BY_ALIAS = {alias: format for format in FORMATS.values() for alias in (format.name, *format.aliases)}
 
 
-def label_format(name: str) -> Format:
+class NotLabels(Refusal):
+    """Valid JSON of some other kind."""
+
+
+def label_format(name: str) -> LabelFormat:
     plain = str(name).strip().lower().replace("_", "-").replace("centre", "center")
-    if (format := FORMATS.get(_OTHER_NAMES.get(plain, plain))) is None:
-        raise FewboxError(f"there is no label format {name!r}; there are {', '.join(FORMATS)}")
-    return format
+    if plain not in _BY_ALIAS:
+        raise FewboxError(f"there is no label format {name!r}; there are {', '.join(sorted(FORMATS))}")
+    return _BY_ALIAS[plain]
 
 
-def format_of_file(path: Path, name: str | None) -> Format:
-    """The format to write: the one named, or else that of the suffix. The two must agree."""
+def format_to_write(path: Path, name: str | None) -> LabelFormat:
+    """The format named, or else that of the file's suffix. The two must agree."""
     format = label_format(name or ("csv" if path.suffix.lower() == ".csv" else "fewbox"))
     check_suffix(path, f"the format {format.name}", format.label_suffix)
     return format
+
+
+def recognise(file: LabelFile) -> LabelFormat:
+    """The format that reads the file. Its reader works out which variant it is."""
+    if format := next((format for format in FORMATS.values() if format.recognises(file)), None):
+        return format
+    if file.text is not None:
+        return FORMATS["csv"]  # its reader says which headings are missing
+    raise NotLabels(
+        'not a label file: expected {"boxes": [...]} or one of the other formats that fewbox reads'
+    )
+
+
+def stated_format(path: Path, settings: FileSettings = UNSTATED) -> str | None:
+    """The format that options, fewbox.toml or labelCloud's class list state for a label file."""
+    if stated := settings.for_file(path).label_format:
+        return label_format(stated).name
+    return project_encoding(path.parent)

@@ -1,17 +1,18 @@
 """Text files with a box on each line: its numbers, and its class before or after them."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
 from fewbox.io.reading import Refusal
 from fewbox.io.tables import decimal_mark, is_number, to_number
 
-MMDET3D_NUMBERS, KITTI_NUMBERS = 7, 14
+KITTI_NUMBERS = 14
 
 
-def words_of(text: str) -> list[list[str]]:
-    return [words for line in text.splitlines() if (words := line.split()) and not _is_comment(words)]
+def split_lines(text: str) -> Iterator[list[str]]:
+    """The words of each line that is neither empty nor a comment."""
+    return (words for line in text.splitlines() if (words := line.split()) and not _is_comment(words))
 
 
 def _is_comment(words: list[str]) -> bool:
@@ -19,17 +20,11 @@ def _is_comment(words: list[str]) -> bool:
     return words[0].startswith("#") and not (is_kitti(words) and is_number(words[1]))
 
 
-def is_mmdet3d(words: list[str]) -> bool:
-    after = words[MMDET3D_NUMBERS:]
-    named = len(after) == 1 or (len(after) > 1 and not is_number(after[0]))
-    return named and all(map(is_number, words[:MMDET3D_NUMBERS]))
-
-
 def is_kitti(words: list[str]) -> bool:
     return len(words) > KITTI_NUMBERS and all(map(is_number, words[-KITTI_NUMBERS:]))
 
 
-def numbers_of(rows: list[list[str]]) -> list[list[float]]:
+def parse_numbers(rows: list[list[str]]) -> list[list[float]]:
     decimal = decimal_mark((word for row in rows for word in row), None)
     parsed = []
     for at, row in enumerate(rows, 1):

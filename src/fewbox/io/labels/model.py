@@ -14,10 +14,11 @@ from fewbox.geometry.boxes import Boxes
 from fewbox.io.reading import Refusal
 
 DONT_CARE = "DontCare"  # KITTI's word for a place that is not scored
+SHARED_STEMS = ("labels", "annotations", "annotation")  # of files that label a whole folder
 LONGEST_NAME = 200
 LARGEST_YAW = 4 * math.pi  # beyond two turns, the number is in degrees
 UNSCORED = math.nextafter(1, 0)  # stands for a missing score among others, and ranks above them
-LARGEST_VALUE = 1e12  # more than the Earth's girth in millimetres
+LARGEST_VALUE = 1e12  # more than the Earth's circumference in millimetres
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,7 +32,7 @@ class Labels:
     units: str | None = None  # where the file states one
 
     def changed(self, change: Callable[[Boxes], Boxes]) -> "Labels":
-        """With the same change to each of its lists of boxes."""
+        """A copy with `change` applied to each of its lists of boxes."""
         lists: dict[str, Any] = {
             name: change(one) for name, one in vars(self).items() if isinstance(one, Boxes)
         }
@@ -45,14 +46,14 @@ def label_key(name: str) -> str:
 
 
 def checked_boxes(names: Sequence[Any], rows: Any, scores: Sequence[Any] = ()) -> Boxes:
-    """Boxes from (n, 7) rows of centre, size and yaw. Where some have a score, the others count as sure."""
+    """Boxes from (n, 7) rows of centre, size and yaw. Where some have a score, the others count as certain."""
     rows = numbers(rows, (7,), "centre, size and yaw")
     if not (rows[:, 3:6] > 0).all():
         at = int((rows[:, 3:6] <= 0).any(1).argmax())
         raise Refusal(f"box {at + 1}: its sizes must be above 0, not {rows[at, 3:6].tolist()}")
     check_radians(rows[:, 6])
     scored = any(score is not None for score in scores)
-    sureness = (
+    confidence = (
         numbers([UNSCORED if score is None else score for score in scores], (), "score") if scored else None
     )
     labels = [_class_name(name) if type(name) in (str, int) else "" for name in names]
@@ -60,7 +61,7 @@ def checked_boxes(names: Sequence[Any], rows: Any, scores: Sequence[Any] = ()) -
         at = labels.index("")
         wanted = f"printable text of 1 to {LONGEST_NAME} characters"
         raise Refusal(f"box {at + 1}: its label must be {wanted}, not {names[at]!r:.60}")
-    return Boxes.from_rows(rows, labels, sureness)
+    return Boxes.from_rows(rows, labels, confidence)
 
 
 def check_radians(angles: np.ndarray) -> None:
@@ -89,10 +90,17 @@ def _as_numbers(values: Any, shape: tuple[int, ...]) -> np.ndarray | None:
 
 @lru_cache(4096)
 def _class_name(name: str | int) -> str:
-    """Empty where `name` will not do."""
+    """The normalised name, or an empty string if it is invalid."""
     text = " ".join(unicodedata.normalize("NFC", str(name)).split())
     unfit = len(text) > LONGEST_NAME or any(unicodedata.category(c) in ("Cc", "Cs") for c in text)
     return "" if unfit else text
+
+
+def plain_keys(entry: Any) -> dict[str, Any]:
+    """The object with lower-case keys, so that "Yaw" is not skipped."""
+    if not isinstance(entry, dict):
+        raise Refusal(f"expected an object in braces, not {str(entry)[:40]}")
+    return {key.strip().lower().replace("centre", "center"): value for key, value in entry.items()}
 
 
 def xyz(values: Any) -> dict[str, float]:

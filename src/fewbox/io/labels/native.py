@@ -1,26 +1,37 @@
 """fewbox's own label and detection files."""
 
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from fewbox.geometry.boxes import Boxes
 from fewbox.io.labels import unreviewed
-from fewbox.io.labels.model import Labels, checked_boxes, numbers, score_entry
+from fewbox.io.labels.base import LabelFile, LabelFormat, json_text
+from fewbox.io.labels.model import Labels, checked_boxes, numbers, plain_keys, score_entry
 from fewbox.io.labels.rotations import checked_rotations, from_axes, from_corners, wrapped
 from fewbox.io.reading import Refusal
 
 BOX_KEYS = frozenset(["label", "center", "size", "yaw", "rotation", "score", "corners"])
 OTHER_LISTS = ("negatives", "ignore", "detections")  # of boxes, named alike in the file and in `Labels`
-_TRUTHS = {"true": True, "false": False, "1": True, "0": False, "none": None}
+_BOOLEANS = {"true": True, "false": False, "1": True, "0": False, "none": None}
 
 
-def plain_keys(entry: Any) -> dict[str, Any]:
-    """An object with its keys as this format spells them, so that "Yaw" is not passed over as unknown."""
-    if not isinstance(entry, dict):
-        raise Refusal(f"expected an object in braces, not {str(entry)[:40]}")
-    return {key.strip().lower().replace("centre", "center"): value for key, value in entry.items()}
+class Native(LabelFormat):
+    has_review = has_ids = has_any_up = True
+
+    def recognises(self, file: LabelFile) -> bool:
+        return "boxes" in file.keys
+
+    def read(self, file: LabelFile) -> Labels:
+        return parse(file.json)
+
+    def write(self, labels: Labels, path: Path, scan: str) -> str:
+        return json_text(render(labels), escaped=False)
+
+
+FORMATS = [Native("fewbox", "json")]
 
 
 def parse(document: Any) -> Labels:
@@ -36,9 +47,9 @@ def as_labels(given: Any) -> Labels:
 
 
 def with_review(boxes: Boxes, document: dict[str, Any], boxes_key: str) -> Labels:
-    """`boxes` with what the document says beside them."""
+    """`boxes`, with the document's `complete`, its other lists of boxes, and whether it was reviewed."""
     complete = str(document.get("complete")).strip().lower()
-    if complete not in _TRUTHS:
+    if complete not in _BOOLEANS:
         raise Refusal(f'"complete" must be true or false, not {complete[:40]!r}')
     lists: dict[str, Any] = {}
     for key in OTHER_LISTS:
@@ -46,9 +57,9 @@ def with_review(boxes: Boxes, document: dict[str, Any], boxes_key: str) -> Label
             lists[key] = _boxes(document.get(key) or [], key if key == "ignore" else None)
         except Refusal as refusal:
             raise Refusal(f'"{key}": {refusal}') from None
-    judged = _TRUTHS[complete] is not None or any(map(len, lists.values()))
-    reviewed = judged or unreviewed.is_reviewed(document, document[boxes_key])
-    return Labels(boxes, _TRUTHS[complete], reviewed=reviewed, **lists)
+    has_review = _BOOLEANS[complete] is not None or any(map(len, lists.values()))
+    reviewed = has_review or unreviewed.is_reviewed(document, document[boxes_key])
+    return Labels(boxes, _BOOLEANS[complete], reviewed=reviewed, **lists)
 
 
 def _boxes(entries: Any, default_label: str | None = None) -> Boxes:
@@ -72,12 +83,12 @@ def _boxes(entries: Any, default_label: str | None = None) -> Boxes:
     given = numbers([e["rotation"] for e in entries if e.get("rotation") is not None], (3, 3), '"rotation"')
     rotation[stated] = given
     boxes = replace(boxes, rotation=checked_rotations(rotation, '"rotation" columns'))
-    return boxes if stated.all() else _stood_like_the_stated(boxes, stated)
+    return boxes if stated.all() else _fill_in_rotations(boxes, stated)
 
 
-def _stood_like_the_stated(boxes: Boxes, stated: np.ndarray) -> Boxes:
-    """A box typed in among fewbox's own shares their up. Theirs are known by a yaw that fits the rotation."""
-    from fewbox.geometry.frame import standing_as
+def _fill_in_rotations(boxes: Boxes, stated: np.ndarray) -> Boxes:
+    """Boxes with only a yaw get the up axis of the `stated` ones, if those have yaws that match it."""
+    from fewbox.geometry.frame import standing_as  # imports numba, which is slow
 
     stood = standing_as(replace(boxes, rotation=None), boxes[stated]).axes
     if not np.allclose(stood[stated], boxes.axes[stated], atol=0.01):
@@ -95,7 +106,7 @@ def render(labels: Labels) -> dict[str, Any]:
 
 
 def review(labels: Labels, entries: list[dict[str, Any]]) -> dict[str, Any]:
-    """What goes beside the `entries` of the boxes."""
+    """The keys that `with_review` reads. `entries` are the boxes as they are written."""
     stated: dict[str, Any] = {} if labels.complete is None else {"complete": bool(labels.complete)}
     stated |= unreviewed.mark(entries, labels.reviewed)
     return stated | {key: _entries(boxes) for key in OTHER_LISTS if len(boxes := getattr(labels, key))}

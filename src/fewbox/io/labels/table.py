@@ -7,11 +7,13 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from fewbox.geometry.boxes import Boxes
+from fewbox.io.labels.base import LabelFile, LabelFormat
 from fewbox.io.labels.lines import number_words
 from fewbox.io.labels.model import Labels, checked_boxes, numbers
 from fewbox.io.labels.rotations import checked_rotations, wrapped
@@ -26,13 +28,13 @@ from fewbox.io.tables import (
     heading,
     is_number,
     split,
-    text_cell,
+    text_cells,
     to_number,
 )
 
 _LENGTHS = ("x", "y", "z", "length", "width", "height")
 _MATRIX = tuple(f"r{row}{column}" for row in "123" for column in "123")
-# Each column's headings, the most trusted first.
+# Each column's headings, in order of preference.
 _HEADINGS = {
     "label": ("label", "class", "classname", "category", "type", "name"),
     **{a: (a, f"center{a}", f"centre{a}", f"centroid{a}", f"c{a}", f"position{a}") for a in "xyz"},
@@ -47,12 +49,43 @@ _HEADINGS = {
     "scan": ("scan", "file", "filename", "frame", "scene"),
     **{name: (name,) for name in _MATRIX},
 }
-_TURN = re.compile(r"yaw|rot|angle|orient|heading|azimuth|bearing|quat|q[wxyz]$")
+_ROTATION = re.compile(r"yaw|rot|angle|orient|heading|azimuth|bearing|quat|q[wxyz]$")
 _TILTS = ("roll", "pitch")
 _ANGLE_UNITS = ("rad", "deg")
 _OTHER_ANGLES = re.compile(r"deg|°|gon|grad|mrad|turn|north|(?<![\w-])(cw|clockwise)")
 _ROUNDED = re.compile(r"[+-]?\d(?:[.,](\d+))?E\+(\d\d)")  # as a spreadsheet shows a number in a narrow column
 _TITLE_LINES = 50
+
+
+class Table(LabelFormat):
+    label_file = "{}.csv"
+    has_ids = has_any_up = True
+
+    def recognises(self, file: LabelFile) -> bool:
+        return file.text is not None and _find_header(file.text.splitlines()) is not None
+
+    def read(self, file: LabelFile) -> dict[str, Labels]:
+        return _parse(file.text or "")
+
+    def write(self, labels: Labels, path: Path, scan: str) -> str:
+        boxes = labels.boxes
+        headings, columns = ["label", *_LENGTHS, "yaw"], [boxes.center, boxes.size, wrapped(boxes.yaw)]
+        if boxes.scores is not None:
+            headings, columns = [*headings, "score"], [*columns, boxes.scores]
+        if boxes.rotation is not None:
+            headings, columns = [*headings, *_MATRIX], [*columns, boxes.rotation.reshape(-1, 9)]
+        if boxes.ids is not None and boxes.velocities is not None:
+            headings, columns = [*headings, "id", "vx", "vy", "vz"], [*columns, boxes.ids, boxes.velocities]
+        text = io.StringIO()
+        text.write("\ufeff")  # without it, Excel takes the file for the local code page
+        writer = csv.writer(text)
+        writer.writerow(headings)
+        for label, row in zip(boxes.labels, np.column_stack(columns), strict=True):
+            writer.writerow([text_cells(label), *number_words(row)])
+        return text.getvalue()
+
+
+FORMATS = [Table("csv")]
 
 
 class Header(NamedTuple):
@@ -62,7 +95,7 @@ class Header(NamedTuple):
     columns: dict[str, int]
 
 
-def find_header(lines: list[str]) -> Header | None:
+def _find_header(lines: list[str]) -> Header | None:
     """The first line that has headings for a box's three sizes."""
     for number, line in enumerate(lines[:_TITLE_LINES]):
         for separator in SEPARATORS:
@@ -79,14 +112,14 @@ def find_header(lines: list[str]) -> Header | None:
     return None
 
 
-def parse(text: str) -> dict[str, Labels]:
+def _parse(text: str) -> dict[str, Labels]:
     """By the names in the table's "scan" column, or under "" where it has none."""
     lines = io.StringIO(text, newline=None).readlines()
-    if not (header := find_header(lines)):
+    if not (header := _find_header(lines)):
         raise Refusal(f"not a table of boxes: it needs the headings label, {', '.join(_LENGTHS)}")
     if missing := [name for name in ("label", *_LENGTHS) if name not in header.columns]:
         raise Refusal(f"has no column headed {' or '.join(missing)}")
-    turns = [cell for cell in header.cells if _TURN.match(heading(cell)[0])]
+    turns = [cell for cell in header.cells if _ROTATION.match(heading(cell)[0])]
     if turns and header.columns.keys().isdisjoint(["yaw", *_MATRIX]):
         raise Refusal(
             f"cannot tell how {turns[0]!r} turns a box; give a column yaw, counter-clockwise from +x"
@@ -94,11 +127,11 @@ def parse(text: str) -> dict[str, Labels]:
     rows = list(_rows(lines, header))
     numeric = [name for name in header.columns if name not in ("label", "scan")]
     units = {name: heading(header.cells[header.columns[name]])[1] for name in numeric}
-    if rows and _is_of_units(rows[0][1], numeric):
+    if rows and _is_units_row(rows[0][1], numeric):
         below = rows.pop(0)[1]
         units = {name: _unit(below[name]) or units[name] for name in numeric}
     length_unit = _checked_units(units)
-    if len(rows) > 1 and _sums_up(rows[-1][1], [row for _, row in rows[:-1]]):
+    if len(rows) > 1 and _is_total_row(rows[-1][1], [row for _, row in rows[:-1]]):
         rows.pop()
     decimal = decimal_mark((row[name].rstrip("°% ") for _, row in rows for name in numeric), header.separator)
     by_scan: dict[str, list[tuple[str, dict[str, float | None]]]] = defaultdict(list)
@@ -123,7 +156,7 @@ def _unit(cell: str) -> str | None:
     return None if unit is None or unit in MISSING else unit
 
 
-def _is_of_units(row: dict[str, str], numeric: list[str]) -> bool:
+def _is_units_row(row: dict[str, str], numeric: list[str]) -> bool:
     named = any(_unit(row[name]) in (*LENGTH_UNITS, *_ANGLE_UNITS) for name in numeric)
     return named and not any(is_number(row[name]) for name in _LENGTHS)
 
@@ -137,7 +170,7 @@ def _checked_units(units: dict[str, str | None]) -> str | None:
     return next((units[name] for name in _LENGTHS if units[name] in LENGTH_UNITS), None)
 
 
-def _sums_up(last: dict[str, str], above: list[dict[str, str]]) -> bool:
+def _is_total_row(last: dict[str, str], above: list[dict[str, str]]) -> bool:
     """A last row "Total", unless that is the name of a class or a scan further up too."""
     return any(
         SUMMARY.fullmatch(last[name]) and all(row[name] != last[name] for row in above)
@@ -192,21 +225,3 @@ def _boxes(entries: list[tuple[str, dict[str, float | None]]]) -> Boxes:
         return boxes
     rotation = numbers(matrices, (9,), "r11 to r33").reshape(-1, 3, 3)
     return replace(boxes, rotation=checked_rotations(rotation, "r11 to r33"))
-
-
-def render(boxes: Boxes) -> str:
-    headings, columns = ["label", *_LENGTHS, "yaw"], [boxes.center, boxes.size, wrapped(boxes.yaw)]
-    if boxes.scores is not None:
-        headings, columns = [*headings, "score"], [*columns, boxes.scores]
-    if boxes.rotation is not None:
-        headings, columns = [*headings, *_MATRIX], [*columns, boxes.rotation.reshape(-1, 9)]
-    if boxes.ids is not None and boxes.velocities is not None:
-        headings, columns = [*headings, "id", "vx", "vy", "vz"], [*columns, boxes.ids, boxes.velocities]
-    text = io.StringIO()
-    text.write("\ufeff")  # without it, Excel takes the file for the local code page
-    writer = csv.writer(text)
-    writer.writerow(headings)
-    for label, row in zip(boxes.labels, np.column_stack(columns), strict=True):
-        # Where a spreadsheet parts cells at semicolons, none of the parts may be a formula either.
-        writer.writerow([";".join(map(text_cell, label.split(";"))), *number_words(row)])
-    return text.getvalue()

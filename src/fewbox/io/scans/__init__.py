@@ -1,7 +1,6 @@
-"""Scan files. Each format's module, and its library, is imported when such a file is first read."""
+"""Reading and writing a scan file of any format. `formats.py` lists them."""
 
 from dataclasses import replace
-from importlib import import_module
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -9,20 +8,16 @@ from typing import Any
 import numpy as np
 
 from fewbox.common.arguments import checked
+from fewbox.errors import FewboxError
 from fewbox.geometry.scan import Scan
 from fewbox.io.reading import Refusal, reading
-from fewbox.io.scans import ply
+from fewbox.io.scans import mesh, ply
+from fewbox.io.scans.formats import BAG_SUFFIXES, SCAN_FORMATS, WRITABLE_SUFFIXES
 from fewbox.io.scans.memory import in_memory
-from fewbox.io.scans.writing import write_ply, write_scan
+from fewbox.io.scans.ply import write_ply
 from fewbox.io.settings import FileSettings
 
-__all__ = ["READERS", "as_scan", "is_mesh", "read_scan", "read_scan_with", "write_ply", "write_scan"]
-
-# Suffix: the module of this package whose `read` takes it.
-READERS = {".ply": "ply", ".pcd": "pcd", ".las": "las", ".laz": "las", ".e57": "e57"}
-READERS |= dict.fromkeys([".obj", ".glb", ".gltf", ".stl", ".off"], "mesh")
-READERS |= dict.fromkeys([".xyz", ".xyzn", ".xyzrgb", ".pts", ".asc", ".csv", ".tsv", ".txt"], "text")
-READERS |= {".npy": "arrays", ".npz": "arrays", ".bin": "headerless", ".png": "depth"}
+__all__ = ["as_scan", "is_mesh", "read_scan", "read_scan_with", "write_ply", "write_scan"]
 
 
 @checked
@@ -46,21 +41,16 @@ def read_scan(
 def read_scan_with(path: Path, settings: FileSettings, vertices: bool = False) -> Scan:
     suffix = path.suffix.lower()
     with reading(path, f"a {suffix} file"):
-        if suffix in (".bag", ".mcap", ".db3") or (path / "metadata.yaml").is_file():
+        if suffix in BAG_SUFFIXES or (path / "metadata.yaml").is_file():
             raise Refusal("is a bag of many scans; `read_frames` gives them one at a time")
         if path.is_dir():
             raise Refusal("is a folder, not a scan")
         if not path.stat().st_size:
             raise Refusal("the file is empty")
-        if suffix not in READERS:
-            raise Refusal(f"not a kind of scan that fewbox reads: {' '.join(READERS)}")
-        kind = "mesh" if is_mesh(path) else READERS[suffix]
-        read = import_module(f"{__name__}.{kind}").read
-        settings = settings.for_file(path)
-        if kind in ("headerless", "depth"):
-            scan = read(path, settings)
-        else:
-            scan = read(path, vertices) if kind == "mesh" else read(path)
+        if suffix not in SCAN_FORMATS:
+            raise Refusal(f"not a kind of scan that fewbox reads: {' '.join(SCAN_FORMATS)}")
+        format, settings = SCAN_FORMATS[suffix], settings.for_file(path)
+        scan = mesh.read(path, vertices) if is_mesh(path) else format.module.read(path, settings)
         if not len(scan.points):
             raise Refusal("holds no points")
         return replace(
@@ -68,11 +58,22 @@ def read_scan_with(path: Path, settings: FileSettings, vertices: bool = False) -
         )
 
 
+def write_scan(path: str | Path, scan: Scan) -> None:
+    """Writes the format that the suffix names."""
+    if (suffix := Path(path).suffix.lower()) not in WRITABLE_SUFFIXES:
+        raise FewboxError(f"{path}: fewbox writes scans as {', '.join(WRITABLE_SUFFIXES)}")
+    SCAN_FORMATS[suffix].module.write(Path(path), scan)
+
+
 def is_mesh(path: str | PathLike[str]) -> bool:
     """Whether the file is of a kind that holds surfaces. `Scan.mesh` says whether it really did."""
     suffix = Path(path).suffix.lower()
     with reading(Path(path), f"a {suffix} file"):
-        return ply.has_faces(Path(path)) if suffix == ".ply" else READERS.get(suffix) == "mesh"
+        return (
+            ply.has_faces(Path(path))
+            if suffix == ".ply"
+            else suffix in SCAN_FORMATS and SCAN_FORMATS[suffix].mesh
+        )
 
 
 def as_scan(source: Any) -> Scan:

@@ -12,13 +12,14 @@ from fewbox.geometry.scan import Scan
 from fewbox.io.reading import Refusal
 from fewbox.io.scans.fields import INTENSITY_NAMES, from_array
 from fewbox.io.scans.limits import MAX_POINTS, check_count, check_whole
+from fewbox.io.settings import FileSettings
 
 _LONGEST_HEADER = 1 << 14  # bytes; numpy would allocate whatever length a damaged one states
 _POINT_NAMES = ("points", "xyz", "pc", "point_cloud", "pointcloud", "coord", "coords", "vertices", "pos")
 _COLOR_NAMES = ("colors", "colours", "color", "rgb")
 
 
-def read(path: Path) -> Scan:
+def read(path: Path, settings: FileSettings) -> Scan:
     with path.open("rb") as file:
         start = file.read(6)
     if start.startswith(b"PK"):

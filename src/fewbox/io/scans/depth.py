@@ -1,5 +1,6 @@
 """Depth images. Their points are in metres, in the camera's frame: x right, y down, z ahead."""
 
+import os
 from numbers import Real
 from pathlib import Path
 from typing import Any
@@ -14,6 +15,14 @@ from fewbox.io.settings import FileSettings, pinhole
 MILLIMETRES = 1000
 _NO_RETURN = 65535  # as well as 0
 _GREY_16_BITS = b"\x10\x00"  # the bit depth and colour type in a PNG's header
+
+
+def recognise(paths: list[Path], settings: FileSettings) -> list[Path]:
+    """Only where there are intrinsics. An unreadable file is kept, so that reading it gives the error."""
+    images = [path for path in paths if path.suffix.lower() == ".png"]
+    if settings.for_file(images[0]).intrinsics is None:
+        return []
+    return [path for path in images if not os.access(path, os.R_OK) or is_depth_image(path)]
 
 
 def is_depth_image(path: Path) -> bool:

@@ -11,6 +11,7 @@ from fewbox.geometry.scan import Scan
 from fewbox.io.reading import Refusal
 from fewbox.io.scans.fields import Chunk, collect
 from fewbox.io.scans.limits import CHUNK, check_count
+from fewbox.io.settings import FileSettings
 
 try:
     from pye57 import libe57
@@ -22,7 +23,7 @@ _SPHERICAL = ("sphericalRange", "sphericalAzimuth", "sphericalElevation", "spher
 _COLORS = ("colorRed", "colorGreen", "colorBlue")
 
 
-def read(path: Path) -> Scan:
+def read(path: Path, settings: FileSettings) -> Scan:
     if libe57 is None:
         raise Refusal('reading E57 needs an extra: pip install "fewbox[e57]"')
     # pye57's own reader holds a whole scan several times over, and takes a pose's numbers by position.

@@ -4,18 +4,27 @@ from pathlib import Path
 
 import numpy as np
 
+from fewbox.errors import FewboxError
 from fewbox.geometry.scan import Scan
 from fewbox.io.reading import Refusal
 from fewbox.io.scans.fields import collect, from_columns
 from fewbox.io.scans.limits import check_count
 from fewbox.io.scans.rows import binary_records
 from fewbox.io.scans.time_stamps import check_no_time
+from fewbox.io.scans.writing import far_offset, write_rows
 from fewbox.io.settings import FileSettings
 
+BIN_COLUMNS = 4  # as written: x, y, z and intensity, 0 where there is none
 _USUAL_COLUMNS = range(3, 10)
-_FEWEST_VALUES = 1500  # to tell the columns by
+_FEWEST_VALUES = 1500  # needed to infer the number of columns
 _RUNS, _RUN = 64, 360  # the sample: so many runs of so many values, spread over the file
 _BINS = 8
+
+
+def recognise(paths: list[Path], settings: FileSettings) -> list[Path]:
+    """Beside a .gltf file, a .bin is the mesh's buffer."""
+    suffixes = {path: path.suffix.lower() for path in paths}
+    return [] if ".gltf" in suffixes.values() else [path for path in paths if suffixes[path] == ".bin"]
 
 
 def read(path: Path, settings: FileSettings) -> Scan:
@@ -35,6 +44,13 @@ def read(path: Path, settings: FileSettings) -> Scan:
     with path.open("rb") as file:
         rows = binary_records(file, np.dtype(("<f4", (columns,))), count)
         return collect(from_columns(chunk if columns <= 6 else chunk[:, :3]) for chunk in rows)
+
+
+def write(path: Path, scan: Scan) -> None:
+    if far_offset(scan.points).any():
+        raise FewboxError(f"{path}: the scan lies too far from the origin for the float32 of a .bin file")
+    intensity = np.zeros(len(scan.points), np.uint8) if scan.intensity is None else scan.intensity
+    write_rows(path, [], [(scan.points, "<f4"), (intensity[:, None], "<f4")])
 
 
 def _check_values(table: np.ndarray, fitting: list[int]) -> None:
@@ -57,10 +73,10 @@ def _columns_shown(values: np.ndarray, places: np.ndarray, stated: int, fitting:
     if len(values) < _FEWEST_VALUES:
         return stated
     bins = np.quantile(values, np.arange(1, _BINS) / _BINS).searchsorted(values)
-    telling = {count: _mutual_information(places % count, bins) for count in {*fitting, stated}}
-    best = min(count for count in telling if telling[count] >= 0.98 * max(telling.values()))
-    wrong = telling[stated] < 0.7 * telling[best] or stated % best == 0
-    return best if wrong and telling[best] > 0.05 else stated
+    information = {count: _mutual_information(places % count, bins) for count in {*fitting, stated}}
+    best = min(count for count in information if information[count] >= 0.98 * max(information.values()))
+    wrong = information[stated] < 0.7 * information[best] or stated % best == 0
+    return best if wrong and information[best] > 0.05 else stated
 
 
 def _mutual_information(first: np.ndarray, second: np.ndarray) -> float:

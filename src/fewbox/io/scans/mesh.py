@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from importlib import import_module
 from itertools import accumulate, chain
 from pathlib import Path
 
@@ -10,8 +9,8 @@ import numpy as np
 
 from fewbox.geometry.scan import Scan
 from fewbox.io.reading import Refusal
-from fewbox.io.scans import ply
 from fewbox.io.scans.fields import NO_FACES, Chunk, Mesh, collect, joined_colors
+from fewbox.io.scans.formats import SCAN_FORMATS
 from fewbox.io.scans.limits import CHUNK, check_count, check_mesh_size
 
 FEWEST_SAMPLES, MOST_SAMPLES = 100_000, 5_000_000
@@ -34,7 +33,8 @@ def read(path: Path, vertices: bool) -> Scan:
 
 def load_mesh(path: Path) -> Mesh:
     """All the file's parts, each moved to its place. Colours are uint8."""
-    parts = _parts(path)
+    check_mesh_size(path.stat().st_size)
+    parts: list[Mesh] = SCAN_FORMATS[path.suffix.lower()].module.load(path)
     counts = [len(points) for points, _, _ in parts]
     check_count(sum(counts))
     if any(len(faces) and not 0 <= faces.min() <= faces.max() < len(points) for points, _, faces in parts):
@@ -47,13 +47,6 @@ def load_mesh(path: Path) -> Mesh:
     )
 
 
-def _parts(path: Path) -> list[Mesh]:
-    check_mesh_size(path.stat().st_size)
-    if (suffix := path.suffix.lower()) == ".ply":
-        return [ply.load(path)]
-    return import_module(f"{__package__}.{'gltf' if suffix in _GLTF else 'obj_off_stl'}").load(path)
-
-
 def _samples(
     points: np.ndarray, colors: np.ndarray | None, faces: np.ndarray, used: np.ndarray
 ) -> Iterator[Chunk]:
@@ -62,9 +55,8 @@ def _samples(
     if not 0 < areas.sum() < np.inf:
         return
     shortest, middle, _ = np.sort(np.ptp(used, axis=0))
-    spacing = (
-        shortest if shortest > middle / 100 else middle
-    ) / _SAMPLES_ACROSS  # a flat sheet has no height
+    height = shortest if shortest > middle / 100 else middle  # a flat sheet has none
+    spacing = height / _SAMPLES_ACROSS
     count = int(np.clip(areas.sum() / spacing**2, FEWEST_SAMPLES, MOST_SAMPLES))
     shares, rng = areas.cumsum(), np.random.default_rng(0)
     for start in range(0, count, CHUNK):

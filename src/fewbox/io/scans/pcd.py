@@ -1,5 +1,6 @@
 """PCD. The header is read here, since pypcd4 drops field names with a # and rounds text to float32."""
 
+import re
 import struct
 from collections.abc import Iterator
 from contextlib import suppress
@@ -10,7 +11,7 @@ from typing import Any, BinaryIO
 import numpy as np
 
 from fewbox.geometry.scan import Scan
-from fewbox.io.reading import Refusal
+from fewbox.io.reading import Refusal, reading
 from fewbox.io.scans.fields import Chunk, collect, from_fields, from_records
 from fewbox.io.scans.limits import CHUNK, check_count, check_whole
 from fewbox.io.scans.rows import (
@@ -22,11 +23,14 @@ from fewbox.io.scans.rows import (
     header_lines,
     text_records,
 )
+from fewbox.io.scans.writing import far_offset, unit_notes, write_rows
+from fewbox.io.settings import FileSettings
 
+_OFFSET_COMMENT = "# fewbox: offset"
 _LZF_BEST_RATIO = 88  # three bytes stand for 264 at most
 
 
-def read(path: Path) -> Scan:
+def read(path: Path, settings: FileSettings) -> Scan:
     with path.open("rb") as file:
         header = _read_header(file)
         count = _point_count(header)
@@ -46,6 +50,49 @@ def read(path: Path) -> Scan:
         scan = collect(chunks)
         check_ended(file)
     return replace(scan, units=" ".join(header.get("units", [])) or None)
+
+
+def write(path: Path, scan: Scan, near_origin: bool = False) -> None:
+    """Float32, which is all that most viewers read, unless the scan lies too far off for that.
+
+    It is then written as float64 or, with `near_origin`, moved by an offset that the header keeps.
+    """
+    points, colors, intensity = scan.points, scan.colors, scan.intensity
+    offset, size, comments = far_offset(points), 4, []
+    if offset.any() and near_origin:
+        points, comments = points - offset, [f"{_OFFSET_COMMENT} {' '.join(f'{v:.0f}' for v in offset)}"]
+    elif offset.any():
+        size = 8
+    fields, parts = [(axis, str(size), "F", "1") for axis in "xyz"], [(points, f"<f{size}")]
+    if colors is not None:
+        fields.append(("rgb", "4", "F", "1"))  # by PCL's custom, the bytes b, g, r, 0 of a float
+        parts += [(colors[:, ::-1], "u1"), (np.zeros((len(points), 1), np.uint8), "u1")]
+    if intensity is not None:
+        fields.append(("intensity", "4", "F", "1"))
+        parts.append((intensity[:, None], "<f4"))
+    table = zip(("FIELDS", "SIZE", "TYPE", "COUNT"), *fields, strict=True)
+    comments += [] if near_origin else [f"# {note}" for note in unit_notes(scan)]
+    header = [*comments, "VERSION 0.7", *map(" ".join, table), f"WIDTH {len(points)}", "HEIGHT 1"]
+    write_rows(path, [*header, "VIEWPOINT 0 0 0 1 0 0 0", f"POINTS {len(points)}", "DATA binary"], parts)
+
+
+def written_offset(path: Path) -> np.ndarray:
+    """(3,) what `write` subtracted from the file's points; zeros for any other file."""
+    line = re.match(rf"{_OFFSET_COMMENT}((?: -?\d+){{3}})\n", _pcd_header(path))
+    return np.array(line[1].split(), float) if line else np.zeros(3)
+
+
+def is_float32_pcd(path: Path) -> bool:
+    lines = {words[0]: words[1:] for line in _pcd_header(path).split("\n")[::-1] if (words := line.split())}
+    fields = set(zip(*(lines.get(key, []) for key in ("FIELDS", "SIZE", "TYPE")), strict=False))
+    return fields >= {(axis, "4", "F") for axis in "xyz"}
+
+
+def _pcd_header(path: Path) -> str:
+    if path.suffix.lower() != ".pcd" or not path.is_file():
+        return ""
+    with reading(path, "a .pcd file"), path.open("rb") as file:
+        return file.read(4096).decode("latin-1")
 
 
 def _read_header(file: BinaryIO) -> dict[str, list[str]]:

@@ -17,6 +17,7 @@ from fewbox.io.scans.limits import MAX_POINTS, check_whole
 from fewbox.io.scans.rows import WINDOWS_NAN
 from fewbox.io.scans.text_layout import Layout, find_layout, is_comment, roughly
 from fewbox.io.scans.time_stamps import FEWEST_ROWS, may_be_time
+from fewbox.io.settings import FileSettings
 from fewbox.io.tables import MISSING, SUMMARY, is_number, split, to_number
 
 SAMPLE = 1 << 14  # characters that the layout is judged by
@@ -24,7 +25,7 @@ _BLOCK = 1 << 20  # characters parsed at a time
 _FEW_LINES = 64
 
 
-def read(path: Path) -> Scan:
+def read(path: Path, settings: FileSettings) -> Scan:
     # Only the numbers matter, so a title in some other encoding does no harm.
     with open_text(path, "replace") as file:
         first = _next_lines(file, SAMPLE)

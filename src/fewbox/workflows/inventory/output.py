@@ -16,7 +16,7 @@ from fewbox.errors import FewboxError
 from fewbox.io.records import Records
 from fewbox.io.survey import need_extra
 from fewbox.io.survey.systems import System
-from fewbox.io.tables import text_cell
+from fewbox.io.tables import text_cells
 from fewbox.workflows.inventory.objects import Inventory
 
 _DXF_UNITS = {"in": 1, "ft": 2, "mm": 4, "cm": 5, "m": 6}
@@ -96,8 +96,8 @@ def _write_layer(
 
 def _csv(inventory: Inventory) -> bytes:
     table, text = _table(inventory) | {"footprint": _footprints_as_text(inventory)}, io.StringIO()
-    for name in ("class", "source"):  # where a spreadsheet parts cells at semicolons, no part is a formula
-        table[name] = np.array([";".join(map(text_cell, cell.split(";"))) for cell in table[name]], object)
+    for name in ("class", "source"):
+        table[name] = np.array([text_cells(cell) for cell in table[name]], object)
     csv.writer(text).writerows(
         [list(table), *zip(*(column.tolist() for column in table.values()), strict=True)]
     )

@@ -1,4 +1,4 @@
-"""Bringing scans into a converted project, as files that its tool opens."""
+"""Copying scans into a converted project, as files that its tool opens."""
 
 import filecmp
 import shutil
@@ -13,50 +13,52 @@ from fewbox.errors import FewboxError
 from fewbox.io.bags import BagFrame
 from fewbox.io.folder import ScanFile
 from fewbox.io.kinds import scans_in
-from fewbox.io.layouts import EXAMPLES, examples_in, is_same
-from fewbox.io.output import Output
+from fewbox.io.layouts import EXAMPLES, examples_in
+from fewbox.io.names import (
+    same_path,
+)
 from fewbox.io.reading import reading
-from fewbox.io.scans import read_scan, write_scan
-from fewbox.io.scans.writing import BIN_COLUMNS, is_float32_pcd, write_pcd, written_offset
+from fewbox.io.scans import pcd, read_scan, write_scan
+from fewbox.io.scans.headerless import BIN_COLUMNS
 from fewbox.io.settings import SETTINGS_FILE, UNSTATED
+from fewbox.workflows.output import Output
 
 
 def bring_scan(scan: ScanFile, output: Output) -> Path:
     """Copies the scan, or writes its points where the tool takes no such file. Gives the project's file."""
     format, suffix, stated = output.format, scan.path.suffix.lower(), scan.settings.for_file(scan.path)
-    offset = written_offset(scan.path)
-    in_place = is_same(scan.path.parent, output.scan_folder) and not isinstance(scan, BagFrame)
-    if in_place and (suffix in format.suffixes or not format.scans):
+    offset = pcd.written_offset(scan.path)
+    in_place = same_path(scan.path.parent, output.scan_folder) and not isinstance(scan, BagFrame)
+    if in_place and (suffix in format.scan_suffixes or not format.scan_folder):
         return scan.path
     if format.float32_pcd:
-        as_it_is = is_float32_pcd(scan.path)
+        can_copy = pcd.is_float32_pcd(scan.path)
     else:  # one that fewbox moved for such a tool goes back to where it was
-        as_it_is = suffix in format.suffixes and not offset.any()
-        as_it_is &= suffix != ".bin" or stated.columns == BIN_COLUMNS
-    target = output.scan_path(scan.name, suffix if as_it_is else "")
-    if (there := output.scan_there(scan.name)) and not is_same(there, target):
+        can_copy = suffix in format.scan_suffixes and not offset.any()
+        can_copy &= suffix != ".bin" or stated.columns == BIN_COLUMNS
+    target = output.scan_path(scan.name, suffix if can_copy else "")
+    if (there := output.scan_there(scan.name)) and not same_path(there, target):
         raise FewboxError(
-            f"{there}: is there already, so {target.name} would be its twin; choose another --out"
+            f"{there}: is there already, so {target.name} would share its name; choose another --out"
         )
-    # SUSTechPOINTS takes every file among the scans for a frame.
-    settings_file = (output.folder if format.name == "sustech" else output.scan_folder) / SETTINGS_FILE
-    if as_it_is:
+    settings_file = (output.scan_folder if format.allows_other_files else output.folder) / SETTINGS_FILE
+    if can_copy:
         _state_frame(target, settings_file, stated.up, stated.units)
         _copy(scan.path, target)
         return target
     if not len((read := scan.read_scan()).points):
         raise FewboxError(f"{scan.title}: holds no points")
     read = replace(read, points=read.points + offset) if offset.any() else read
-    # Metres, centimetres and millimetres show in a scan's size. Feet and inches do not.
+    # Metric units can be inferred from a scan's size. Feet and inches cannot.
     units = stated.units or (None if read.units in ("m", "cm", "mm") else read.units)
     _state_frame(target, settings_file, stated.up, units)
     if target.exists():
         points = read_scan(target, columns=BIN_COLUMNS).points
-        wanted = read.points - written_offset(target)
+        wanted = read.points - pcd.written_offset(target)
         if points.shape != wanted.shape or not np.allclose(points, wanted, 1e-7, 1e-9):
             raise FewboxError(f"{target}: is there already, and is not {scan.path}; choose another --out")
     elif format.float32_pcd:
-        write_pcd(target, read.points, read.colors, near_origin=True, intensity=read.intensity)
+        pcd.write(target, read, near_origin=True)
     else:
         write_scan(target, read)
     return target
@@ -87,7 +89,7 @@ def _copy(path: Path, target: Path) -> None:
 
 
 def _state_frame(target: Path, settings_file: Path, up: str | None, units: str | None) -> None:
-    """In a fewbox.toml, which then speaks for every scan of the target's folder."""
+    """Writes up and units to a fewbox.toml, which then applies to every scan in the target's folder."""
     there, wanted = UNSTATED.for_file(target), {"up": up or "auto", "units": units or "auto"}
     changed = {key: name for key, name in wanted.items() if (getattr(there, key) or "auto") != name}
     if not changed:
