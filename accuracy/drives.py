@@ -10,8 +10,8 @@ from fewbox.common.thresholds import FRAME_TIME
 from fewbox.geometry.boxes import yaw_rotation
 from fewbox.simulate import SimulationSettings
 from fewbox.simulate.catalogue import catalogue_for
-from fewbox.simulate.dice import Dice
 from fewbox.simulate.outdoors.terrain import Knot, make_terrain
+from fewbox.simulate.rng import Rng
 from fewbox.simulate.sensors.lidars import Coverage, Pattern
 from fewbox.simulate.sensors.raycast import instance
 from fewbox.simulate.sensors.returns import scan
@@ -23,7 +23,7 @@ HEIGHT = 1.73  # metres, of the lidar
 
 def simulated_drive(seed: int, count: int) -> Frames:
     """A 64-beam lidar weaves along a street, among parked, passing and oncoming cars, and people who walk."""
-    dice, rng = Dice(seed), np.random.default_rng(seed)
+    scalar_rng, rng = Rng(seed), np.random.default_rng(seed)
     speed, things = rng.uniform(6, 13), []  # each thing: kind, x, y, heading, speed
 
     def along(least: float, most: float) -> np.ndarray:
@@ -40,19 +40,19 @@ def simulated_drive(seed: int, count: int) -> Frames:
             things.append(("pedestrian", x, side * rng.uniform(8.2, 10.5), heading, rng.uniform(0.6, 1.8)))
     catalogue = catalogue_for(SimulationSettings(setting="street", shapes="test"))
     kinds = np.array([thing[0] for thing in things], object)
-    names = [dice.choice(catalogue.names("tree")) if kind == "tree" else kind for kind in kinds]
-    shapes = [catalogue.shape(catalogue.forms[name], dice) for name in names]
+    names = [scalar_rng.choice(catalogue.names("tree")) if kind == "tree" else kind for kind in kinds]
+    shapes = [catalogue.shape(catalogue.forms[name], scalar_rng) for name in names]
     sizes = np.array([shape.size for shape in shapes])[:, [1, 0, 2]]  # a shape's front faces -y
     x, y, headings, speeds = np.array([thing[1:] for thing in things]).T
     starts, velocities = np.column_stack([x, y, 0 * x]), yaw_rotation(headings)[:, :, 0] * speeds[:, None]
-    terrain, pattern = make_terrain(dice, [Knot(0, 0, 0.004)], 0, 0, 0), _lidar()
+    terrain, pattern = make_terrain(scalar_rng, [Knot(0, 0, 0.004)], 0, 0, 0), _lidar()
     for number in range(count):
         time = number * FRAME_TIME
         pose = _pose(speed * time, 0.8 * np.sin(time), np.arctan(0.8 * np.cos(time) / speed), HEIGHT)
         places = (starts + velocities * time - pose[:3, 3] * [1, 1, 0]) @ pose[:3, :3]
         yaws = headings - np.arctan2(pose[1, 0], pose[0, 0])
         scene = instance(shapes, yaw_rotation(yaws + np.pi / 2), places)
-        points = scan(Dice(seed), pattern, terrain, scene, kinds == "car")[0] - [0, 0, HEIGHT]
+        points = scan(Rng(seed), pattern, terrain, scene, kinds == "car")[0] - [0, 0, HEIGHT]
         places[:, 2] = sizes[:, 2] / 2 - HEIGHT
         boxes = Boxes.from_rows(np.column_stack([places, sizes, yaws]), kinds)
         yield Scan(points, name=f"drive {seed}, {number}", pose=pose), boxes[kinds != "tree"]

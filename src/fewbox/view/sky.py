@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fewbox.view.cloud import Cloud
+from fewbox.view.cloud import DisplayCloud
 from fewbox.view.render import Camera, direction, splat
 
 _GOLDEN_ANGLE = np.pi * (3 - np.sqrt(5))
@@ -14,8 +14,8 @@ def open_sky(points: np.ndarray, spacing: np.ndarray, views: int = 20) -> np.nda
     if not len(points):
         return sky
     side = int(np.clip(2 * np.sqrt(len(points)), 64, 800))
-    subject = np.quantile(points[:: len(points) // 2000 + 1], np.linspace(0.005, 0.995, 2), axis=0)
-    corners = np.stack(np.meshgrid(*subject.T), -1).reshape(-1, 3)
+    bounds = np.quantile(points[:: len(points) // 2000 + 1], np.linspace(0.005, 0.995, 2), axis=0)
+    corners = np.stack(np.meshgrid(*bounds.T), -1).reshape(-1, 3)
     for view in range(views):
         elevation = np.arcsin(0.15 + 0.8 * (view + 0.5) / views)
         camera = Camera.framing(corners, view * _GOLDEN_ANGLE, elevation, side, side, distance=50)
@@ -29,7 +29,7 @@ def open_sky(points: np.ndarray, spacing: np.ndarray, views: int = 20) -> np.nda
     return sky / views
 
 
-def daylight(cloud: Cloud) -> np.ndarray:
+def daylight(cloud: DisplayCloud) -> np.ndarray:
     """(N, 1) from 0 to 1: how bright each point is under a sky that is lighter on one side.
 
     Multiplied into the colours, it shows shape in a viewer that has neither normals nor lights.
