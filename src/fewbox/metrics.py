@@ -1,8 +1,8 @@
 """Average precision as the indoor benchmarks define it. It needs no torch.
 
 For each class, the detections of all scans are taken in order of falling score. Each claims the label of
-its class that it overlaps most. It is a hit if their IoU is above the threshold and no better detection
-has hit that label; there is no second choice. AP is the area under the precision envelope at every recall.
+its class that it overlaps most. It is a hit (a true positive) if their IoU is above the threshold and no
+better detection has hit that label; there is no second choice. AP is the area under the precision envelope.
 A detection that claims no label and lies on a box that is to be ignored counts neither way.
 """
 
@@ -86,8 +86,8 @@ class Scores:
 
 
 def score(
-    truth: Sequence[Boxes],
-    found: Sequence[Boxes],
+    targets: Sequence[Boxes],
+    predictions: Sequence[Boxes],
     classes: Iterable[str] | None = None,
     ignore: Sequence[Boxes] = (),
     thresholds: Sequence[float] = THRESHOLDS,
@@ -96,25 +96,28 @@ def score(
 
     Detections without scores, such as corrected ones, count as certain. `ignore` has an entry for each scan.
     """
-    counts = [(len(labels), len(boxes)) for labels, boxes in zip(truth, found, strict=True)]
+    counts = [(len(labels), len(boxes)) for labels, boxes in zip(targets, predictions, strict=True)]
     starts = np.cumsum([(0, 0), *counts], 0)
-    labels, detections = Boxes.join(truth), Boxes.join(found)
-    scores = np.concatenate([[], *(boxes.certainty for boxes in found)])
+    labels, detections = Boxes.join(targets), Boxes.join(predictions)
+    scores = np.concatenate([[], *(boxes.certainty for boxes in predictions)])
     numbers = {name: number for number, name in enumerate(sorted(set(labels.labels)))}
-    kinds, found_kinds = (
+    target_classes, predicted_classes = (
         np.array([numbers.get(name, len(numbers)) for name in boxes.labels], np.int64)
         for boxes in (labels, detections)
     )
-    scans, found_scans = (np.repeat(np.arange(len(counts)), sizes) for sizes in np.diff(starts, axis=0).T)
-    groups, found_groups = kinds * len(counts) + scans, found_kinds * len(counts) + found_scans
-    best, iou = _best_labels(labels, groups, detections, found_groups)
+    scans, predicted_scans = (np.repeat(np.arange(len(counts)), sizes) for sizes in np.diff(starts, axis=0).T)
+    groups, predicted_groups = (
+        target_classes * len(counts) + scans,
+        predicted_classes * len(counts) + predicted_scans,
+    )
+    best, iou = _best_labels(labels, groups, detections, predicted_groups)
     ignored_scans = np.repeat(np.arange(len(ignore)), [len(boxes) for boxes in ignore] or 0)
-    on_ignored = _best_labels(Boxes.join(ignore), ignored_scans, detections, found_scans)[1] > IGNORED_IOU
+    on_ignored = _best_labels(Boxes.join(ignore), ignored_scans, detections, predicted_scans)[1] > IGNORED_IOU
 
     names = list(numbers) if classes is None else [name for name in classes if name in numbers]
-    ranked = np.lexsort((-scores, found_kinds))
-    of_class = np.split(ranked, np.searchsorted(found_kinds[ranked], np.arange(len(numbers)) + 1))
-    labelled = np.bincount(kinds)
+    ranked = np.lexsort((-scores, predicted_classes))
+    of_class = np.split(ranked, np.searchsorted(predicted_classes[ranked], np.arange(len(numbers)) + 1))
+    labelled = np.bincount(target_classes)
     curves: dict[float, dict[str, Curve]] = {}
     pooled = {}
     for threshold in thresholds:
@@ -143,7 +146,7 @@ def _paired(first: Boxes, second: Boxes, i: np.ndarray, j: np.ndarray) -> np.nda
     if first.rotation is None and second.rotation is None:
         return paired_iou(first.rows, second.rows, i, j)
     offsets = second.center[j] - first.center[i]
-    near = np.linalg.norm(offsets, axis=1) < _reach(first)[i] + _reach(second)[j]
+    near = np.linalg.norm(offsets, axis=1) < _radius(first)[i] + _radius(second)[j]
     a, b = first[i[near]], second[j[near]]
     into_first = a.axes.swapaxes(1, 2)
     centers = np.einsum("nij,nj->ni", into_first, offsets[near])
@@ -152,12 +155,12 @@ def _paired(first: Boxes, second: Boxes, i: np.ndarray, j: np.ndarray) -> np.nda
     return iou
 
 
-def _reach(boxes: Boxes) -> np.ndarray:
+def _radius(boxes: Boxes) -> np.ndarray:
     return np.linalg.norm(boxes.size, axis=1) / 2
 
 
 def _best_labels(
-    labels: Boxes, groups: np.ndarray, detections: Boxes, found_groups: np.ndarray
+    labels: Boxes, groups: np.ndarray, detections: Boxes, predicted_groups: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """For each detection, the first label of its group that it overlaps most, or -1, and their IoU."""
     best, iou = np.full(len(detections), -1), np.zeros(len(detections))
@@ -167,15 +170,19 @@ def _best_labels(
     axis = np.ptp(labels.center, axis=0).argmax()
     keys = groups + 1j * labels.center[:, axis]
     order = np.argsort(keys)
-    place, reach = detections.center[:, axis], _reach(detections) + _reach(labels).max()
-    low, high = (np.searchsorted(keys[order], found_groups + 1j * (place + side * reach)) for side in (-1, 1))
+    place, reach = detections.center[:, axis], _radius(detections) + _radius(labels).max()
+    low, high = (
+        np.searchsorted(keys[order], predicted_groups + 1j * (place + side * reach)) for side in (-1, 1)
+    )
     asked = np.flatnonzero(high > low)
     cuts = np.flatnonzero(np.diff((high - low)[asked].cumsum() // _PAIRS_AT_ONCE)) + 1
-    for some in np.split(asked, cuts):
-        tries = high[some] - low[some]
-        firsts, owner = tries.cumsum() - tries, np.repeat(np.arange(len(some)), tries)
-        tried = order[np.arange(len(owner)) + (low[some] - firsts)[owner]]
-        values = _paired(detections[some], labels, owner, tried)
-        iou[some] = np.maximum.reduceat(values, firsts)
-        best[some] = np.minimum.reduceat(np.where(values == iou[some][owner], tried, len(labels)), firsts)
+    for batch in np.split(asked, cuts):
+        counts = high[batch] - low[batch]
+        firsts, query = counts.cumsum() - counts, np.repeat(np.arange(len(batch)), counts)
+        candidates = order[np.arange(len(query)) + (low[batch] - firsts)[query]]
+        values = _paired(detections[batch], labels, query, candidates)
+        iou[batch] = np.maximum.reduceat(values, firsts)
+        best[batch] = np.minimum.reduceat(
+            np.where(values == iou[batch][query], candidates, len(labels)), firsts
+        )
     return np.where(iou > 0, best, -1), iou

@@ -118,7 +118,7 @@ def test_a_label_file_that_would_lose_by_it_is_not_saved_over(project, bench, co
 def test_label_files_without_a_scan_are_strays(project, bench):
     root = project("labelcloud-rel")
     write_labels(root / "labels/gone.json", Labels(bench))
-    (stray,) = list_folder(root).strays
+    (stray,) = list_folder(root).orphans
     assert len(read_labels(stray).boxes) == 1 and stray.name == "gone.json"
 
 

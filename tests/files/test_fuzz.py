@@ -18,7 +18,7 @@ import trimesh
 
 from fewbox import FewboxError, Scan, read_scan
 from fewbox.io.folder import list_folder, list_scans, read_all_labels
-from fewbox.io.guard import Guard
+from fewbox.io.guard import LabelGuard
 from fewbox.io.labels import FORMATS, Labels, write_labels
 from fewbox.io.scans import write_scan
 
@@ -238,7 +238,7 @@ OTHER_FILES = {
 def read_project(root):
     for labels in read_all_labels(list_folder(root)).values():
         assert np.isfinite(labels.boxes.corners).all() and (labels.boxes.size > 0).all()
-    Guard(root, root)
+    LabelGuard(root, root)
 
 
 @pytest.mark.parametrize("case", OTHER_FILES)

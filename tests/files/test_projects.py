@@ -73,7 +73,7 @@ def test_a_supervisely_episode(tmp_path, room, bench):
     write(tmp_path / "ds0/frame_pointcloud_map.json", {"0": "b.pcd", "1": "a.pcd"})
     for name in "ab":
         write_scan(tmp_path / f"ds0/pointcloud/{name}.pcd", room)
-    assert counts(tmp_path) == {"a": 1, "b": None} and not list_folder(tmp_path).strays
+    assert counts(tmp_path) == {"a": 1, "b": None} and not list_folder(tmp_path).orphans
     assert list_scans(tmp_path)[0].read_labels().boxes.rows == pytest.approx(bench.rows)
 
 

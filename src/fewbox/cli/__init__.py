@@ -60,7 +60,7 @@ def main() -> None:
     # Walking torch's and numba's objects, at import and again at exit, would cost most of a second.
     gc.set_threshold(100_000)
     atexit.register(_skip_last_collection)
-    if isinstance(sys.stdout, TextIOWrapper):  # a console that lacks a name's letters must not stop the work
+    if isinstance(sys.stdout, TextIOWrapper):  # a name that the console cannot encode must not stop the work
         sys.stdout.reconfigure(errors="backslashreplace")
     notes = logging.getLogger("fewbox")
     notes.addHandler(logging.StreamHandler())
@@ -70,11 +70,11 @@ def main() -> None:
             sys.exit(app(None if sys.argv[1:] else ["--help"], standalone_mode=False))
         finally:
             _flush_results()
-    except OSError as error:  # a full disk, wherever a library or the results meet it
+    except OSError as error:  # a full disk, in a library or on standard output
         sys.exit(f"fewbox: {f'{error.filename}: ' if error.filename else ''}{error.strerror or error}")
     except FewboxError as error:
         sys.exit(f"fewbox: {error}")
-    except typer.TyperException as error:  # a slip on the command line
+    except typer.TyperException as error:  # a usage error
         print(f"fewbox: {' '.join(error.format_message().split())} See --help.", file=sys.stderr)
         sys.exit(2)
 

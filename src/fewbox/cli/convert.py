@@ -41,7 +41,7 @@ def convert(
     from fewbox.io.settings import FileSettings
     from fewbox.io.sources import list_source
     from fewbox.workflows.conversion import Conversion
-    from fewbox.workflows.copying import bring_examples
+    from fewbox.workflows.copying import copy_examples
     from fewbox.workflows.output import Output
 
     if up != "auto":
@@ -50,7 +50,7 @@ def convert(
         columns, intrinsics, depth_scale, source_format and label_format(source_format).name, topic=topic
     )
     listing = list_source(source, settings)
-    if not listing.scans and not listing.strays:
+    if not listing.scans and not listing.orphans:
         raise FewboxError(f"{source}: holds no scans and no label files")
     if every > 1:
         listing = Listing(in_time_order(listing.scans)[::every], [])
@@ -63,11 +63,11 @@ def convert(
     with progress_bar() as progress:
         written = conversion.to_project(output, scans, failures.add, progress)
     if scans:
-        bring_examples(source, out, failures.add)
+        copy_examples(source, out, failures.add)
     counts = class_counts(label for labels in written.values() for label in labels.boxes.labels)
     done = f"{len(written)} scan{'s' * (len(written) != 1)}"
     if scans and is_bag(source) and not written:
         print(f"{output.scan_folder}: {len(listing.scans) - failures.count} of the bag's frames, to label")
     else:
         print(f"{out}: {output.format.name} labels for {done} ({counts or 'no boxes'})")
-    failures.exit_if_any(len(listing.scans) + len(listing.strays))
+    failures.exit_if_any(len(listing.scans) + len(listing.orphans))

@@ -7,9 +7,10 @@ from typer import Argument, Option
 
 from fewbox.cli.file_options import Columns, DepthScale, Intrinsics, LabelFormat, Topic, check_frame_options
 from fewbox.cli.folders import folder_name
-from fewbox.cli.options import Device, Model, Units, Up
+from fewbox.cli.options import Device, MinScore, Model, Units, Up, class_names
 from fewbox.cli.outcome import Failures, class_counts
 from fewbox.cli.progress_bar import progress_bar
+from fewbox.common.thresholds import DEFAULT_MIN_SCORE
 from fewbox.errors import FewboxError
 
 
@@ -19,9 +20,7 @@ def detect(
         Path, Option(callback=folder_name, help="The folder that gets a file of boxes for each scan.")
     ],
     model: Model = None,
-    min_score: Annotated[
-        float | None, Option(min=0, max=1, help="Leave out less sure boxes. Use 0.01 to measure AP.")
-    ] = None,
+    min_score: MinScore = DEFAULT_MIN_SCORE,
     classes: Annotated[
         str | None, Option(help="Find only these, such as car,person. Default: those that were taught.")
     ] = None,
@@ -49,12 +48,11 @@ def detect(
     device: Device = "auto",
 ) -> None:
     """Find objects in scans. A file that a person has made or changed is never replaced."""
-    from fewbox.common.thresholds import DEFAULT_MIN_SCORE
     from fewbox.io.frames import in_time_order
     from fewbox.io.kinds import is_bag
     from fewbox.io.settings import FileSettings
     from fewbox.io.sources import gather_scans
-    from fewbox.workflows.batch import Search, detect_into
+    from fewbox.workflows.batch import DetectOptions, detect_into
     from fewbox.workflows.file_streams import FileStreams
     from fewbox.workflows.marked import MarkedScans
     from fewbox.workflows.output import Output
@@ -72,17 +70,18 @@ def detect(
     from fewbox.detector import Detector
 
     detector, failures = Detector.load(model, device), Failures()
-    # A taught name may itself hold a comma.
-    names = classes if classes is None or classes in detector.all_classes else classes.split(",")
-    search = Search(
-        DEFAULT_MIN_SCORE if min_score is None else min_score, up, units, detector.choose_classes(names)
-    )
+    names = class_names(classes, detector.all_classes)
+    options = DetectOptions(min_score, up, units, detector.choose_classes(names))
     with progress_bar() as progress:
-        for file, result in detect_into(output, detector, files, search, pictures, progress, streams, copies):
+        for file, result in detect_into(
+            output, detector, files, options, pictures, progress, streams, copies
+        ):
             if isinstance(result, FewboxError):
                 failures.add(result)
             else:
-                nothing = f"nothing scores {search.min_score:g} or more; `fewbox check` shows how it was read"
+                nothing = (
+                    f"nothing scores {options.min_score:g} or more; `fewbox check` shows how it was read"
+                )
                 print(f"{output.label_path(file.name)}: {class_counts(result.labels) or nothing}")
             del result  # it holds the scan
     failures.exit_if_any(len(files))

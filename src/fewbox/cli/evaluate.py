@@ -17,7 +17,7 @@ from fewbox.errors import FewboxError
 
 if TYPE_CHECKING:
     from fewbox.geometry.boxes import Boxes
-    from fewbox.workflows.evaluation import Truth
+    from fewbox.workflows.evaluation import GroundTruth
 
 
 def evaluate(
@@ -45,7 +45,7 @@ def evaluate(
 
     if model and detections:
         raise FewboxError("give --model or --detections, not both")
-    truth = evaluation.read_truth(folder, FileSettings(columns, intrinsics, depth_scale, topic=topic))
+    truth = evaluation.read_ground_truth(folder, FileSettings(columns, intrinsics, depth_scale, topic=topic))
     if report or not detections:
         check_frame_options(up, units)
         if missing := truth.labels.keys() - truth.scans.keys():
@@ -62,27 +62,27 @@ def evaluate(
 
         files = [truth.scans[name] for name in result.names]
         print(
-            save_report(report, files, result.found, result.truth, result.scores, up=up, units=units),
+            save_report(report, files, result.predictions, result.targets, result.scores, up=up, units=units),
             file=sys.stderr,
         )
     failures.exit_if_any(len(result.names))
 
 
 def _detect(
-    truth: "Truth", model: Path | None, device: str, up: str, units: str, failures: Failures
+    truth: "GroundTruth", model: Path | None, device: str, up: str, units: str, failures: Failures
 ) -> dict[str, "Boxes"]:
     """A scan that cannot be searched is named, and its objects count as missed."""
     from fewbox.common.thresholds import AP_MIN_SCORE
     from fewbox.detector import Detector
     from fewbox.io.labels.model import label_key
-    from fewbox.workflows.batch import Search, detect_each
+    from fewbox.workflows.batch import DetectOptions, detect_each
 
     detector, found = Detector.load(model, device), {}
     labelled = {label_key(name) for labels in truth.labels.values() for name in labels.boxes.labels}
     classes = tuple(name for name in detector.all_classes if label_key(name) in labelled)
-    search = Search(AP_MIN_SCORE, up, units, classes or None)
+    options = DetectOptions(AP_MIN_SCORE, up, units, classes or None)
     with progress_bar() as progress:
-        for file, result in detect_each(detector, list(truth.scans.values()), search, progress):
+        for file, result in detect_each(detector, list(truth.scans.values()), options, progress):
             if isinstance(result, FewboxError):
                 failures.add(result)
             else:

@@ -20,7 +20,7 @@ LabelFormat = Annotated[
 
 
 def check_frame_options(up: str, units: str) -> None:
-    """So that a slip is named once, and not for every scan."""
+    """Reports a wrong option once, and not for every scan."""
     from fewbox.geometry.frame import check_frame_names
 
     check_frame_names(up, units)

@@ -1,4 +1,4 @@
-"""Holding the arguments of public calls to their annotations, so that a slip gets a FewboxError."""
+"""Checking the arguments of public calls against their annotations, so that a wrong type is a FewboxError."""
 
 import inspect
 from collections.abc import Callable
@@ -13,7 +13,7 @@ from fewbox.errors import ArgumentError
 P = ParamSpec("P")
 R = TypeVar("R")
 
-# What passes for each type, so that numpy's and torch's scalars do.
+# What is accepted for each type, so that numpy's and torch's scalars are.
 _ALIKE: dict[type, Any] = {int: SupportsIndex, float: SupportsFloat, bool: SupportsFloat, Path: PathLike}
 _WORDS: dict[Any, str] = {int: "a whole number", float: "a number", bool: "True or False", str: "a string"}
 _WORDS |= {Path: "a path", PathLike: "a path", Callable: "a function", NoneType: "None"}

@@ -34,7 +34,7 @@ def atomic_write(path: str | Path) -> Iterator[BinaryIO]:
 
 @contextmanager
 def writing(path: str | Path) -> Iterator[None]:
-    """Turns a full disk, or a folder that is not ours, into one line that names the file."""
+    """Turns a full disk, or a permission error, into one line that names the file."""
     try:
         yield
     except OSError as error:
@@ -47,11 +47,11 @@ def write_text(path: str | Path, text: str) -> None:
 
 
 def utf8(text: str) -> bytes:
-    return text.encode("utf-8", "replace")  # a file's name may hold bytes that are no letters
+    return text.encode("utf-8", "replace")  # a file's name may hold undecodable bytes
 
 
 def check_writable(path: Path) -> None:
-    """For long jobs to call first, so that they do not learn it with their result in hand."""
+    """For long jobs to call first, so that they fail before the work and not after it."""
     if path.is_dir():
         raise FewboxError(f"{path}: cannot write: it is a folder")
     with writing(path):

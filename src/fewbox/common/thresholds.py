@@ -1,4 +1,4 @@
-"""What makes a box worth keeping."""
+"""Thresholds and defaults that several layers share."""
 
 from fewbox.errors import FewboxError
 

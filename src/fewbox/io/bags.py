@@ -39,7 +39,7 @@ class Bag:
         self._next, self._readable = self.count, self.count
 
     def read(self, number: int, name: str) -> Scan:
-        """A frame may have no points."""
+        """Frame `number` as a scan called `name`. It may have no points."""
         with self._lock, reading(name, _KIND):
             connection, recorded, data = self._raw(number)
             message = self._reader.deserialize(data, connection.msgtype)
@@ -91,12 +91,10 @@ class BagFrame(ScanFile):
 
 
 def bag_frames(path: Path, settings: FileSettings) -> list[ScanFile]:
-    """Named for the bag and their number, so that they sort in time order. None is read yet."""
+    """The bag's frames, unread. Their names are the bag's plus a number, and sort in time order."""
     settings = settings.for_file(path)
-    bag, stem = (
-        Bag(path, settings.topic, settings.fixed_frame),
-        path.resolve().name if path.is_dir() else path.stem,
-    )
+    bag = Bag(path, settings.topic, settings.fixed_frame)
+    stem = path.resolve().name if path.is_dir() else path.stem
     digits = max(6, len(str(bag.count)))
     names = (f"{stem}-{number:0{digits}}" for number in range(bag.count))
     return [

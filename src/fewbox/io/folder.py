@@ -16,7 +16,7 @@ from fewbox.io.labels.editing import edit_labels, is_editable
 from fewbox.io.labels.files import is_unreviewed
 from fewbox.io.labels.formats import NotLabels, stated_format
 from fewbox.io.labels.units import in_units_of
-from fewbox.io.layouts import Part, find_parts
+from fewbox.io.layouts import Layout, find_layouts
 from fewbox.io.names import (
     NameIndex,
     flat_names,
@@ -47,7 +47,7 @@ class ScanFile:
 
     @property
     def own_label_path(self) -> Path:
-        """fewbox's label file beside the scan. It is trusted over those of other tools."""
+        """fewbox's label file beside the scan. It takes precedence over those of other tools."""
         path = self.path.with_name(f"{self.name}.json")
         return path.with_name(f"{self.local_name}.json") if self.local_name and not path.exists() else path
 
@@ -73,7 +73,7 @@ class ScanFile:
         return labels if labels and labels.reviewed else None
 
     def read_boxes(self) -> Labels | None:
-        """The scan's labels or, failing those, the detections in their place."""
+        """The content of the scan's label file, even if that is unreviewed detections."""
         labels = self._as_written(path := self.current_label_path)
         return labels and in_units_of(self.read_scan, labels, path)
 
@@ -95,7 +95,7 @@ class ScanFile:
         return labels
 
     def save_labels(self, labels: Labels) -> None:
-        """Changes a fewbox or labelCloud file in place. Other tools' files are left, and one goes beside."""
+        """Changes a fewbox or labelCloud file in place. For other formats, saves one beside the scan."""
         path = self.current_label_path
         in_place = self.shared is None and is_editable(path)
         edit_labels(path if in_place else self.own_label_path, labels, self.path.name)
@@ -104,33 +104,34 @@ class ScanFile:
 @dataclass(frozen=True)
 class Listing:
     scans: list[ScanFile]
-    strays: list[Path]  # label files that no scan uses
+    orphans: list[Path]  # label files that belong to no scan
 
 
 def list_scans(folder: str | Path, settings: FileSettings = UNSTATED) -> list[ScanFile]:
-    """The scans of a labelled folder, or of a labelling tool's project as it lies."""
+    """The scans of a labelled folder, or of a labelling tool's project."""
     return list_folder(Path(folder), settings).scans
 
 
 def list_scans_to_learn_from(folder: str | Path) -> list[ScanFile]:
     """`list_scans`, with a warning for the label files that would go unused."""
     listing = list_folder(Path(folder))
-    note_strays(listing.strays)
-    note([scan.name for scan in listing.scans if scan.has_only_detections()], f"left out, as {UNREVIEWED}")
+    warn_of_orphans(listing.orphans)
+    warn_of([scan.name for scan in listing.scans if scan.has_only_detections()], f"left out, as {UNREVIEWED}")
     return listing.scans
 
 
-def note_strays(paths: Iterable[Path]) -> None:
+def warn_of_orphans(paths: Iterable[Path]) -> None:
     for path in paths:
         log.warning("%s: not used, as it labels no scan here; `fewbox check` says more", path)
 
 
-def note(names: Collection[str], what: str) -> None:
+def warn_of(names: Collection[str], what: str) -> None:
+    """One warning for all the scans that `what` applies to."""
     if names:
-        log.warning("%s: %s", what, some(names))
+        log.warning("%s: %s", what, short_list(names))
 
 
-def some(names: Iterable[str]) -> str:
+def short_list(names: Iterable[str]) -> str:
     listed = sorted(names)
     return ", ".join(listed[:5]) + (f" and {len(listed) - 5} more" if len(listed) > 5 else "")
 
@@ -139,34 +140,38 @@ def list_folder(folder: Path, settings: FileSettings = UNSTATED) -> Listing:
     if is_bag(folder):
         raise FewboxError(f"{folder}: is a bag; `fewbox convert --every 20` draws frames out of it to label")
     shared = SharedFiles(settings)
-    listing = list_parts(find_parts(folder, settings), shared)
+    listing = list_layouts(find_layouts(folder, settings), shared)
     for path, name in shared.unmatched_rows():
         log.warning("%s: no scan here is called %r; its rows are not used", path, name)
-    strays = NameIndex(listing.strays, lambda path: [path.stem])
+    orphans = NameIndex(listing.orphans, lambda path: [path.stem])
     for scan in listing.scans:
-        if (stray := strays.get(scan.path.stem)) and not scan.label_path.exists():
-            log.warning("%s: fits several scans; for this one, name it %s", stray, scan.label_path.name)
+        if (orphan := orphans.get(scan.path.stem)) and not scan.label_path.exists():
+            log.warning("%s: fits several scans; for this one, name it %s", orphan, scan.label_path.name)
     return listing
 
 
-def list_parts(parts: Iterable[Part], shared: SharedFiles, stems: Collection[str] | None = None) -> Listing:
+def list_layouts(
+    layouts: Iterable[Layout], shared: SharedFiles, stems: Collection[str] | None = None
+) -> Listing:
     """With `stems`, only the files of those names."""
     scans: list[ScanFile] = []
     label_files: dict[Path, list[Path]] = {}
-    for part in parts:
-        for folder in part.label_folders:
+    for layout in layouts:
+        for folder in layout.label_folders:
             if folder not in label_files:
                 label_files[folder] = label_files_in(folder, stems)
-        if paths := scans_in(part.folder, shared.settings, stems) if part.folder.is_dir() else []:
-            files = [path for folder in part.label_folders for path in label_files[folder]]
-            scans += _paired(part, paths, files + _unrecognised(part, set(files), stems), shared)
+        if paths := scans_in(layout.folder, shared.settings, stems) if layout.folder.is_dir() else []:
+            files = [path for folder in layout.label_folders for path in label_files[folder]]
+            scans += _pair_with_labels(
+                layout, paths, files + _unrecognised(layout, set(files), stems), shared
+            )
     scans = with_unique_names(scans)
     used = {scan.current_label_path for scan in scans}
     return Listing(scans, [path for files in label_files.values() for path in files if path not in used])
 
 
 def with_unique_names(scans: list[ScanFile]) -> list[ScanFile]:
-    """Where names clash: the whole file name, and then as many of its folders as it takes."""
+    """Renames scans whose names clash: to the whole file name, then with parent folders as needed."""
     names, depth = [scan.name for scan in scans], 1
     while clashing := {key for key, count in Counter(map(name_key, names)).items() if count > 1}:
         for at, scan in enumerate(scans):
@@ -180,14 +185,16 @@ def with_unique_names(scans: list[ScanFile]) -> list[ScanFile]:
     ]
 
 
-def _unrecognised(part: Part, known: set[Path], stems: Collection[str] | None) -> list[Path]:
+def _unrecognised(layout: Layout, known: set[Path], stems: Collection[str] | None) -> list[Path]:
     """Other text in a folder of labels. If it has a scan's name, it is that scan's damaged label file."""
-    paths = (path for folder in part.label_folders[1:] for path in files_in(folder, TEXT_SUFFIXES, stems))
+    paths = (path for folder in layout.label_folders[1:] for path in files_in(folder, TEXT_SUFFIXES, stems))
     return [path for path in paths if path not in known and not is_shared(path)]
 
 
-def _paired(part: Part, paths: list[Path], files: list[Path], shared: SharedFiles) -> list[ScanFile]:
-    """Each scan gets the first of its `files` that a person has made, or else the first of any."""
+def _pair_with_labels(
+    layout: Layout, paths: list[Path], files: list[Path], shared: SharedFiles
+) -> list[ScanFile]:
+    """Pairs each scan with its first reviewed label file, or else its first unreviewed one."""
     settings = shared.settings
     scans = with_unique_names([ScanFile(path, path.stem, path, settings) for path in paths])
     by_stem = defaultdict(list)
@@ -195,10 +202,10 @@ def _paired(part: Part, paths: list[Path], files: list[Path], shared: SharedFile
         by_stem[name_key(path.stem)].append(path)
     own = index_files(paths)
     for_many = [path for path in files if path.stem not in own and is_shared(path)]
-    entries, damaged = shared.entries(for_many, {scan.name: scan.path for scan in scans}, part.inner)
-    home = next((at for at in reversed(part.label_folders) if _is_labelcloud(at, settings)), part.folder)
+    entries, damaged = shared.entries(for_many, {scan.name: scan.path for scan in scans}, layout.inner)
+    home = next((at for at in reversed(layout.label_folders) if _is_labelcloud(at, settings)), layout.folder)
 
-    def is_persons(path: Path, labels: Labels | None) -> bool:
+    def is_reviewed(path: Path, labels: Labels | None) -> bool:
         return labels.reviewed if labels else not is_unreviewed(path, settings)
 
     paired = []
@@ -207,14 +214,14 @@ def _paired(part: Part, paths: list[Path], files: list[Path], shared: SharedFile
         found: list[tuple[Path, Labels | None]] = [(path, None) for key in keys for path in by_stem[key]]
         found += entries.get(scan.name) or [(path, None) for path in damaged]
         if len(found) > 1:
-            found = [next((one for one in found if is_persons(*one)), found[0])]
+            found = [next((one for one in found if is_reviewed(*one)), found[0])]
         path, labels = found[0] if found else (home / f"{scan.name}.json", None)
         paired.append(ScanFile(scan.path, scan.name, path, settings, labels))
     return paired
 
 
 def _is_labelcloud(folder: Path, settings: FileSettings) -> bool:
-    with suppress(FewboxError):  # reading the labels will name the trouble; listing the scans need not
+    with suppress(FewboxError):  # the error is raised when the labels are read
         return (stated_format(folder / "new.json", settings) or "").startswith("labelcloud")
     return False
 
@@ -226,7 +233,7 @@ def _raise(error: FewboxError) -> None:
 def read_all_labels(
     listing: Listing, settings: FileSettings = UNSTATED, on_error: Callable[[FewboxError], None] = _raise
 ) -> dict[str, Labels]:
-    """By the name of their scan, which need not be there. Unreviewed detections are among them."""
+    """Labels and unreviewed detections by scan name, including those whose scan is missing."""
     found = {}
     for scan in listing.scans:
         try:
@@ -235,8 +242,8 @@ def read_all_labels(
         except FewboxError as error:
             on_error(error)
     taken = NameIndex(listing.scans, lambda scan: (scan.name, scan.path.name, scan.path.stem))
-    of_strays: dict[str, str] = {}  # their names, by key
-    for path in listing.strays:
+    orphan_names: dict[str, str] = {}  # their names, by key
+    for path in listing.orphans:
         own = labelled_name(path)
         try:
             entries = {} if own in taken else flat_names(read_label_file(path, settings))
@@ -247,7 +254,7 @@ def read_all_labels(
         for name, labels in entries.items():
             # A file for many scans that none of those here uses belongs to another part of the project.
             if not (name and listing.scans):
-                first = of_strays.setdefault(name_key(name or own), name or own)
+                first = orphan_names.setdefault(name_key(name or own), name or own)
                 if first not in found or labels.reviewed > found[first].reviewed:
                     found[first] = labels
     return found

@@ -25,10 +25,24 @@ def read_frames(
     intrinsics: Any = None,
     depth_scale: float | None = None,
 ) -> Iterator[Scan]:
-    """The scans of a bag or a folder, lazily.
+    """Read the scans of a ROS bag or a folder, one at a time and in time order.
 
-    With `fixed_frame`, such as "odom", a bag's scans get their poses from its transforms. The other options
-    are those of `read_scan`.
+    Args:
+        path: A bag, or a folder of scans, which are ordered by the numbers in their names.
+        topic: The bag's topic of point clouds. It is needed only if there are several.
+        fixed_frame: A frame of the bag's transforms, such as `"odom"`, in which each scan gets a `pose`.
+        columns: As in `read_scan`.
+        intrinsics: As in `read_scan`.
+        depth_scale: As in `read_scan`.
+
+    Returns:
+        An iterator that reads each scan when it is asked for. A bag's scans have a `time`.
+
+    Example:
+        ```python
+        for found in detector.track(fewbox.read_frames("drive.bag", "/points")):
+            print(found.ids)
+        ```
     """
     settings = FileSettings(columns, intrinsics, depth_scale, topic=topic, fixed_frame=fixed_frame)
     files = list_frames(Path(path), settings)

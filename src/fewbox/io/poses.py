@@ -13,13 +13,13 @@ from fewbox.geometry.scan import as_pose
 from fewbox.io.reading import Refusal, read_text, reading
 from fewbox.io.scans.point_cloud2 import seconds
 
-_OVERHANG = 0.5  # seconds before the first pose or after the last, for which that one stands
+_TIME_TOLERANCE = 0.5  # seconds before the first pose or after the last, in which that pose is used
 
 
 class Trajectory(NamedTuple):
     times: np.ndarray | None  # (n,) rising; None where the poses have no time stamps
-    places: np.ndarray  # (n, 3)
-    turns: Rotation
+    positions: np.ndarray  # (n, 3)
+    rotations: Rotation
 
     @staticmethod
     def from_rows(rows: np.ndarray) -> "Trajectory":
@@ -27,21 +27,21 @@ class Trajectory(NamedTuple):
         rows = rows[np.unique(rows[:, 0], return_index=True)[1]]
         return Trajectory(rows[:, 0], rows[:, 1:4], Rotation.from_quat(rows[:, 4:]))
 
-    def line(self, line: float) -> np.ndarray:
-        """The (4, 4) pose of that number, which may lie between two."""
-        before, after, share = int(line), int(np.ceil(line)), line % 1
-        first, pose = self.turns[before], np.eye(4)
-        pose[:3, :3] = (first * (first.inv() * self.turns[after]) ** share).as_matrix()
-        pose[:3, 3] = (1 - share) * self.places[before] + share * self.places[after]
+    def at_index(self, index: float) -> np.ndarray:
+        """The (4, 4) pose at an index, interpolated if that is fractional."""
+        before, after, fraction = int(index), int(np.ceil(index)), index % 1
+        first, pose = self.rotations[before], np.eye(4)
+        pose[:3, :3] = (first * (first.inv() * self.rotations[after]) ** fraction).as_matrix()
+        pose[:3, 3] = (1 - fraction) * self.positions[before] + fraction * self.positions[after]
         return pose
 
     def at(self, time: float) -> np.ndarray | None:
-        """None where it does not reach that time."""
+        """The (4, 4) pose, or None outside the trajectory's time range."""
         if self.times is None:
-            return self.line(0)
-        if not self.times[0] - _OVERHANG <= time <= self.times[-1] + _OVERHANG:
+            return self.at_index(0)
+        if not self.times[0] - _TIME_TOLERANCE <= time <= self.times[-1] + _TIME_TOLERANCE:
             return None
-        return self.line(float(np.interp(time, self.times, np.arange(len(self.times)))))
+        return self.at_index(float(np.interp(time, self.times, np.arange(len(self.times)))))
 
 
 class PoseFile:
@@ -59,18 +59,20 @@ class PoseFile:
             self._check_count()
 
     def of_frame(self, number: int, time: float | None) -> tuple[float | None, np.ndarray]:
-        """Its time and its pose: by time stamp where both have one, and else line by line."""
+        """A frame's time and pose, matched by time stamp if both have one, and else by line."""
         times = self._poses.times
         if times is None or time is None:
             self._check_count()
-            return time if times is None else times[number], self._poses.line(number)
+            return time if times is None else times[number], self._poses.at_index(number)
         if (pose := self._poses.at(time)) is None:
             raise FewboxError(f"{self._path}: has no pose near the time of frame {number}, {time:.2f}")
         return time, pose
 
     def _check_count(self) -> None:
-        if len(self._poses.places) != self._frames:
-            raise FewboxError(f"{self._path}: has {len(self._poses.places)} poses for {self._frames} frames")
+        if len(self._poses.positions) != self._frames:
+            raise FewboxError(
+                f"{self._path}: has {len(self._poses.positions)} poses for {self._frames} frames"
+            )
 
 
 def _from_matrices(rows: np.ndarray) -> Trajectory:
@@ -89,15 +91,15 @@ class TransformTree:
         self._parents: dict[str, str] = {}
         rows, static = defaultdict(list), set()
         for message, is_static in transforms:
-            child, shift, turn = message.child_frame_id.lstrip("/"), *_parts(message.transform)
+            child, translation, rotation = message.child_frame_id.lstrip("/"), *_parts(message.transform)
             self._parents[child] = message.header.frame_id.lstrip("/")
-            rows[child].append([seconds(message.header.stamp), *shift, *turn])
+            rows[child].append([seconds(message.header.stamp), *translation, *rotation])
             static |= {child} if is_static else set()
         self._links = {child: Trajectory.from_rows(np.array(own)) for child, own in rows.items()}
         self._links |= {child: self._links[child]._replace(times=None) for child in static}
 
     def pose(self, frame: str, fixed: str, time: float) -> np.ndarray | None:
-        """(4, 4) from `frame` to `fixed`. None where a link does not reach that time."""
+        """(4, 4) from `frame` to `fixed`. None if a transform is missing at that time."""
         own, other = self._ancestors(frame), self._ancestors(fixed)
         if own[-1] != other[-1]:
             known = ", ".join(sorted({*self._parents, *self._parents.values()})) or "none"
@@ -118,5 +120,5 @@ class TransformTree:
 
 
 def _parts(transform: Any) -> tuple[list[float], list[float]]:
-    shift, turn = transform.translation, transform.rotation
-    return [shift.x, shift.y, shift.z], [turn.x, turn.y, turn.z, turn.w]
+    translation, rotation = transform.translation, transform.rotation
+    return [translation.x, translation.y, translation.z], [rotation.x, rotation.y, rotation.z, rotation.w]

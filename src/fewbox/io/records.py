@@ -20,7 +20,7 @@ _DEEPEST = 3  # a label file is at most ds0/ann/<scan> below the folder that has
 
 
 class _RecordFile:
-    """The list only grows, so each line is parsed once however many files are saved or read."""
+    """The list is append-only, so each lookup parses only the new lines."""
 
     def __init__(self, path: Path) -> None:
         self._path, self._lock = path, threading.Lock()
@@ -49,6 +49,8 @@ _record_file = lru_cache(32)(_RecordFile)
 
 
 class Records:
+    """The checksums of the files that fewbox wrote in a folder."""
+
     def __init__(self, folder: Path) -> None:
         self.folder = folder.resolve()
         self._file = _record_file(self.folder / RECORD_FILE)
@@ -75,11 +77,11 @@ class Records:
             write_text(path, text)
 
     def add(self, path: Path, content: bytes, scan: Path | None) -> None:
-        """Notes that `path` is fewbox's to replace for as long as it holds `content`."""
+        """Records that fewbox may replace `path` for as long as it holds `content`."""
         self._append(path, self._key(path, content), self._relative(scan) if scan else "")
 
     def forget(self, path: Path) -> None:
-        """Notes that what `path` holds now is a person's."""
+        """Records that the content of `path` is now a person's work."""
         if self.scan_of(path) is not None:
             self._append(path, self._key(path, path.read_bytes()), None)
 
@@ -88,7 +90,7 @@ class Records:
             with writing(path):
                 self.folder.mkdir(parents=True, exist_ok=True)
                 with (self.folder / RECORD_FILE).open("a", encoding="ascii") as file:
-                    file.write(f"\n{json.dumps([*key, source])}")  # a line that was cut off spoils no other
+                    file.write(f"\n{json.dumps([*key, source])}")  # newline first, in case of a torn write
 
     def _key(self, path: Path, content: bytes) -> tuple[str, str]:
         return self._relative(path), hashlib.sha256(content).hexdigest()[:32]
@@ -106,10 +108,12 @@ def is_recorded(path: Path) -> bool:
 
 
 def holds(path: Path, text: str) -> bool:
+    """Whether the file exists with exactly this text."""
     content = utf8(text)
     with reading(path, "a file"):
         return path.is_file() and path.stat().st_size == len(content) and path.read_bytes() == content
 
 
 def in_the_way(path: Path) -> FewboxError:
+    """The error for refusing to overwrite a file."""
     return FewboxError(f"{path}: is there already and may be a person's work; write elsewhere, or delete it")

@@ -1,4 +1,4 @@
-"""What some files do not say about themselves. It comes from options or from a folder's fewbox.toml."""
+"""Settings for files that do not describe themselves, from options or from a folder's fewbox.toml."""
 
 import math
 import re
@@ -17,9 +17,9 @@ class FileSettings:
     columns: int | None = None  # float32 values for each point of a headerless .bin
     intrinsics: Any = None  # of depth images: (fx, fy, cx, cy) in pixels, a camera matrix, or a file of one
     depth_scale: float | None = None  # depth image values in a metre; 1000 unless stated
-    label_format: str | None = None  # settles which of two look-alike label formats a file has
+    label_format: str | None = None  # chooses between label formats that look alike
     up: str | None = None  # of the folder's scans, as the option would give it
-    units: str | None = None  # likewise
+    units: str | None = None  # of the folder's scans
     topic: str | None = None  # of a bag's point clouds, where it has several
     fixed_frame: str | None = None  # the frame of a bag's transforms in which its clouds get poses
 

@@ -1,4 +1,4 @@
-"""Label files that serve many scans: Datumaro's, a Supervisely episode's, a labels.csv or a labels.json."""
+"""Label files that label many scans: Datumaro's, a Supervisely episode's, a labels.csv or a labels.json."""
 
 import os
 from collections import defaultdict
@@ -29,7 +29,7 @@ def is_shared(path: Path) -> bool:
 
 
 class SharedFiles:
-    """Reads each file once, however many folders of scans it serves."""
+    """Reads each file once, however many folders of scans it labels."""
 
     def __init__(self, settings: FileSettings) -> None:
         self.settings = settings
@@ -48,7 +48,7 @@ class SharedFiles:
     def entries(
         self, files: list[Path], scans: Mapping[str, Path], inner: tuple[str, ...]
     ) -> tuple[dict[str, list[tuple[Path, Labels]]], list[Path]]:
-        """What the files hold for each of a folder's scans; and the damaged ones, which may be any scan's."""
+        """Each scan's entries in the files; and the damaged files, which could label any scan."""
         found, damaged = defaultdict(list), []
         for path in reversed([path for path in files if (path.stem,) == inner[:1]] or files):
             if (entries := self.read(path)) is None:
@@ -63,7 +63,7 @@ class SharedFiles:
         return found, damaged
 
     def unmatched_rows(self) -> Iterator[tuple[Path, str]]:
-        """For each table, the first name in it that is no scan's."""
+        """For each table, the first name in it that matches no scan."""
         return ((path, names[0]) for path, names in self._unmatched.items() if names)
 
 

@@ -8,7 +8,7 @@ from fewbox.errors import FewboxError
 from fewbox.io.bags import bag_frames
 from fewbox.io.folder import Listing, ScanFile, list_folder, list_scans, with_unique_names
 from fewbox.io.kinds import files_in, is_bag, label_files_in, text_kind
-from fewbox.io.layouts import find_parts
+from fewbox.io.layouts import find_layouts
 from fewbox.io.scans.formats import (
     BAG_SUFFIXES,
     SCAN_FORMATS,
@@ -52,7 +52,7 @@ def no_scans(source: Path) -> FewboxError:
 def _neighbours(folder: Path, settings: FileSettings) -> dict[str, ScanFile]:
     try:
         return {scan.path.name: scan for scan in list_scans(folder, settings) if scan.path.parent == folder}
-    except FewboxError:  # trouble with other files is no reason to refuse the one that was named
+    except FewboxError:  # errors in other files must not fail the one that was named
         return {}
 
 
@@ -69,9 +69,9 @@ def list_source(source: Path, settings: FileSettings = UNSTATED) -> Listing:
 
 
 def list_label_files(source: Path) -> Listing:
-    """The label files at or under `source` alone, whatever labels the scans near it have."""
+    """The label files at or under `source` only, without pairing them with scans."""
     if not source.is_dir():
-        return Listing([], list_source(source).strays)
-    folders = (folder for part in find_parts(source, UNSTATED) for folder in part.label_folders)
+        return Listing([], list_source(source).orphans)
+    folders = (folder for layout in find_layouts(source, UNSTATED) for folder in layout.label_folders)
     inside = dict.fromkeys(folder for folder in folders if folder.resolve().is_relative_to(source.resolve()))
     return Listing([], [path for folder in inside for path in label_files_in(folder)])

@@ -1,6 +1,6 @@
-"""Following upright boxes from frame to frame: a Kalman filter of steady velocity, and one assignment.
+"""Tracking upright boxes: a constant-velocity Kalman filter, with Hungarian assignment.
 
-Lengths are metres. The noise goes by each object's size, so that the same rules serve mugs and cars.
+Lengths are metres. The noise scales with each object's size, so that the same rules serve mugs and cars.
 """
 
 from collections.abc import Collection
@@ -16,15 +16,15 @@ from fewbox.model.class_shape import turned_to
 LONGEST_GAP, MOST_MISSED = 2.0, 5  # a track ends when unseen for more seconds, and more frames, than these
 # Standard deviations.
 CENTER_ERROR = 0.08  # of the longest side
-DRIFT = 1.2  # of the velocity after a second, for an object of a metre; it goes as the root of the length
-FIRST_SPEED, FIRST_SPEED_IN_LENGTHS = 10.0, 25.0  # of a new track, whichever is less
-LEVELNESS = np.array([1, 1, 0.25])  # of both along x, y and z, since things move mostly on the ground
+DRIFT = 1.2  # of the velocity after a second, for an object of a metre; it scales with the root of the length
+INITIAL_SPEED, INITIAL_SPEED_IN_LENGTHS = 10.0, 25.0  # of a new track, whichever is less
+AXIS_WEIGHTS = np.array([1, 1, 0.25])  # of both along x, y and z, since things move mostly on the ground
 SIZE_ERROR = 0.25  # of the log of the longest side and of the height
 # Costs are twice the negative log likelihood. A pair that costs more than the gate are two objects.
 GATE, OTHER_LABEL, UNPAIRED = 16.0, 6.0, 25.0
-SIZE_GAIN, YAW_GAIN = 0.1, 0.4  # the least weight of a new sighting
+SIZE_GAIN, YAW_GAIN = 0.1, 0.4  # the least weight of a new hit
 SQUARISH = 1.4  # a footprint less oblong than this may be found a quarter turn off
-SUREST_FRONT = 6  # sightings
+MAX_FRONT_VOTES = 6  # hits
 
 _TRACK = np.dtype(
     [
@@ -34,9 +34,9 @@ _TRACK = np.dtype(
         ("covariance", float, (3, 2, 2)),
         ("size", float, 3),
         ("yaw", float),
-        ("front", float),  # by how many sightings this end leads as the front
-        ("sightings", np.int64),
-        ("gap", float),  # seconds since the last sighting
+        ("front", float),  # by how many hits this end leads as the front
+        ("hits", np.int64),
+        ("gap", float),  # seconds since the last hit
         ("missed", np.int64),  # and frames
     ]
 )
@@ -53,18 +53,18 @@ class Tracker:
         """Ends every track. No id is ever used again."""
         self._tracks, self._time = np.zeros(0, _TRACK), None
 
-    def update(self, boxes: Boxes, sure: np.ndarray, time: float | None = None) -> Boxes:
-        """The boxes of the (n,) mask `sure`, steadied, with ids and velocities. The rest keep tracks up."""
-        self._advance(time)
-        found, weak = boxes[sure], boxes[~sure]
-        places = self._assign(found, np.arange(len(self._tracks)))
-        unseen = np.setdiff1d(np.flatnonzero(self._tracks["sightings"] > 1), places)
-        for some, their_places in ((found, places), (weak, self._assign(weak, unseen))):
-            self._correct(their_places[their_places >= 0], some[their_places >= 0])
-        new = places < 0
-        places[new] = len(self._tracks) + np.arange(new.sum())
-        self._tracks = np.concatenate([self._tracks, self._started(found[new])])
-        tracks = self._tracks[places]
+    def update(self, boxes: Boxes, confident: np.ndarray, time: float | None = None) -> Boxes:
+        """The `confident` boxes, smoothed, with ids and velocities. Others only extend tracks."""
+        self._predict(time)
+        found, weak = boxes[confident], boxes[~confident]
+        indices = self._assign(found, np.arange(len(self._tracks)))
+        unseen = np.setdiff1d(np.flatnonzero(self._tracks["hits"] > 1), indices)
+        for subset, their_indices in ((found, indices), (weak, self._assign(weak, unseen))):
+            self._correct(their_indices[their_indices >= 0], subset[their_indices >= 0])
+        new = indices < 0
+        indices[new] = len(self._tracks) + np.arange(new.sum())
+        self._tracks = np.concatenate([self._tracks, self._new_tracks(found[new])])
+        tracks = self._tracks[indices]
         center, velocities = tracks["state"].transpose(2, 0, 1)
         return replace(
             found,
@@ -75,7 +75,7 @@ class Tracker:
             velocities=velocities,
         )
 
-    def _advance(self, time: float | None) -> None:
+    def _predict(self, time: float | None) -> None:
         step = FRAME_TIME if time is None or self._time is None else time - self._time
         if step < -LONGEST_GAP:  # a recording that starts again
             self.forget()
@@ -83,64 +83,64 @@ class Tracker:
         self._tracks["gap"] += step
         self._tracks["missed"] += 1
         # A track seen once may be a false one, and has no velocity to go on with.
-        patience = np.where(self._tracks["sightings"] > 1, LONGEST_GAP, 0)
+        patience = np.where(self._tracks["hits"] > 1, LONGEST_GAP, 0)
         self._tracks = self._tracks[
             (self._tracks["gap"] <= patience) | (self._tracks["missed"] <= MOST_MISSED)
         ]
         tracks, motion = self._tracks, np.array([[1, step], [0, 1]])
-        drift = DRIFT**2 * tracks["size"].max(1)[:, None] * LEVELNESS**2
+        drift = DRIFT**2 * tracks["size"].max(1)[:, None] * AXIS_WEIGHTS**2
         noise = drift[..., None, None] * np.array([[step**3 / 3, step**2 / 2], [step**2 / 2, step]])
         tracks["state"] = tracks["state"] @ motion.T
         tracks["covariance"] = motion @ tracks["covariance"] @ motion.T + noise
 
     def _assign(self, boxes: Boxes, among: np.ndarray) -> np.ndarray:
-        """(n,) the place of each box's track, which is one of `among`, or -1."""
+        """(n,) the index of each box's track, which is one of `among`, or -1."""
         tracks = self._tracks[among]
         error = _center_variance(tracks["size"])
         variance = tracks["covariance"][..., 0, 0] + error
         costs = ((boxes.center[:, None] - tracks["state"][..., 0]) ** 2 / variance).sum(2)
         costs += ((_log_sizes(boxes.size)[:, None] - _log_sizes(tracks["size"])) ** 2).sum(2) / SIZE_ERROR**2
         costs += OTHER_LABEL * (boxes.labels[:, None] != tracks["label"])
-        vagueness = np.log(variance / error)[:, :2].sum(1)  # so that a lost track yields to a followed one
-        rows, columns = linear_sum_assignment(np.where(costs < GATE, costs + vagueness, UNPAIRED))
-        places, near = np.full(len(boxes), -1), costs[rows, columns] < GATE
-        places[rows[near]] = among[columns[near]]
-        return places
+        uncertainty = np.log(variance / error)[:, :2].sum(1)  # so that a lost track yields to a followed one
+        rows, columns = linear_sum_assignment(np.where(costs < GATE, costs + uncertainty, UNPAIRED))
+        indices, near = np.full(len(boxes), -1), costs[rows, columns] < GATE
+        indices[rows[near]] = among[columns[near]]
+        return indices
 
-    def _correct(self, places: np.ndarray, boxes: Boxes) -> None:
-        tracks = self._tracks[places]
+    def _correct(self, indices: np.ndarray, boxes: Boxes) -> None:
+        tracks = self._tracks[indices]
         covariance = tracks["covariance"]
         gain = covariance[..., 0] / (covariance[..., 0, 0] + _center_variance(tracks["size"]))[..., None]
         tracks["state"] += gain * (boxes.center - tracks["state"][..., 0])[..., None]
         covariance -= gain[..., None] * covariance[..., :1, :]
         tracks["label"], tracks["gap"], tracks["missed"] = boxes.labels, 0, 0
-        tracks["sightings"] += 1
-        self._steady(tracks, boxes)
-        self._tracks[places] = tracks
+        tracks["hits"] += 1
+        self._smooth(tracks, boxes)
+        self._tracks[indices] = tracks
 
-    def _steady(self, tracks: np.ndarray, boxes: Boxes) -> None:
+    def _smooth(self, tracks: np.ndarray, boxes: Boxes) -> None:
         """Moves the size and yaw of each track toward its box's, whichever end that took for the front."""
         squarish = boxes.size[:, :2].max(1) < SQUARISH * boxes.size[:, :2].min(1)
         along = tracks["yaw"] + _wrapped(2 * (boxes.yaw - tracks["yaw"])) / 2
         rows = turned_to(boxes.rows, np.where(squarish, tracks["yaw"], along))
-        share = 1 / tracks["sightings"]
+        share = 1 / tracks["hits"]
         tracks["size"] *= (rows[:, 3:6] / tracks["size"]) ** np.maximum(share, SIZE_GAIN)[:, None]
         yaw = tracks["yaw"] + _wrapped(rows[:, 6] - tracks["yaw"]) * np.maximum(share, YAW_GAIN)
         front = tracks["front"] + np.cos(boxes.yaw - yaw) * np.isin(boxes.labels, self._with_fronts)
         tracks["yaw"] = _wrapped(yaw + np.pi * (front < 0))
-        tracks["front"] = np.minimum(np.abs(front), SUREST_FRONT)
+        tracks["front"] = np.minimum(np.abs(front), MAX_FRONT_VOTES)
 
-    def _started(self, boxes: Boxes) -> np.ndarray:
-        tracks, followed = np.zeros(len(boxes), _TRACK), self._tracks[self._tracks["sightings"] > 2]
+    def _new_tracks(self, boxes: Boxes) -> np.ndarray:
+        tracks, established = np.zeros(len(boxes), _TRACK), self._tracks[self._tracks["hits"] > 2]
         tracks["id"], self._last_id = self._last_id + 1 + np.arange(len(boxes)), self._last_id + len(boxes)
         tracks["label"], tracks["size"], tracks["yaw"] = boxes.labels, boxes.size, boxes.yaw
-        tracks["front"] = tracks["sightings"] = 1
+        tracks["front"] = tracks["hits"] = 1
         tracks["state"][..., 0] = boxes.center
-        if len(followed) > 2:  # seen from a moving sensor, all that stands still has one velocity
-            tracks["state"][..., 1] = np.median(followed["state"][..., 1], axis=0)
-        speed = np.minimum(FIRST_SPEED_IN_LENGTHS * boxes.size.max(1), FIRST_SPEED)
+        if len(established) > 2:  # seen from a moving sensor, all that stands still has one velocity
+            tracks["state"][..., 1] = np.median(established["state"][..., 1], axis=0)
+        speed = np.minimum(INITIAL_SPEED_IN_LENGTHS * boxes.size.max(1), INITIAL_SPEED)
         tracks["covariance"][..., 0, 0] = _center_variance(boxes.size)
-        tracks["covariance"][..., 1, 1] = (speed[:, None] * LEVELNESS) ** 2
+        tracks["covariance"][..., 1, 1] = (speed[:, None] * AXIS_WEIGHTS) ** 2
         return tracks
 
 

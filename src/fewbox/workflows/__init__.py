@@ -1,1 +1,1 @@
-"""Jobs over many scans: detect in a folder, evaluate, check, take an inventory, export."""
+"""Jobs over many scans: detect in a folder, evaluate, check, convert, take an inventory, export."""

@@ -22,11 +22,11 @@ from fewbox.workflows.output import Output
 if TYPE_CHECKING:
     from fewbox.detector import Detector
 
-LARGEST_READ_AHEAD = 200 << 20  # bytes; two larger scans would not both be welcome in memory
+LARGEST_READ_AHEAD = 200 << 20  # bytes; two larger scans may not fit in memory together
 
 
 @dataclass(frozen=True)
-class Search:
+class DetectOptions:
     """The arguments of `Detector.detect`."""
 
     min_score: float
@@ -38,13 +38,13 @@ class Search:
 def detect_each(
     detector: "Detector",
     scans: Sequence[ScanFile],
-    search: Search,
+    options: DetectOptions,
     progress: Progress = silent,
     streams: FileStreams | None = None,
 ) -> Iterator[tuple[ScanFile, Detections | FewboxError]]:
     streams = streams or FileStreams(scans)
-    streams.start(detector, **vars(search))
-    alone = partial(detector.detect, **vars(search), progress=progress)
+    streams.start(detector, **vars(options))
+    alone = partial(detector.detect, **vars(options), progress=progress)
     ahead: Future[Scan] | None = None
     for done, file in enumerate(scans):
         progress("Scans", done, len(scans))
@@ -82,7 +82,7 @@ def detect_into(
     output: Output,
     detector: "Detector",
     scans: Sequence[ScanFile],
-    search: Search,
+    options: DetectOptions,
     pictures: bool = False,
     progress: Progress = silent,
     streams: FileStreams | None = None,
@@ -99,7 +99,7 @@ def detect_into(
         except FewboxError as error:
             yield file, error
     try:
-        for file, result in detect_each(detector, free, search, progress, streams):
+        for file, result in detect_each(detector, free, options, progress, streams):
             if isinstance(result, Detections):
                 try:
                     output.add(file.name, Labels(result), file.path)

@@ -90,7 +90,7 @@ def check(
     progress("Checking", len(listing.scans), len(listing.scans))
     unreviewed = (name for name, labels in labelled.items() if not labels.reviewed and len(labels.boxes))
     findings.problems += [Problem(f"{name}: {UNREVIEWED}", fatal=False) for name in unreviewed]
-    findings.problems += [*_stray_problems(listing), *_class_problems(findings)]
+    findings.problems += [*_orphan_problems(listing), *_class_problems(findings)]
     return findings
 
 
@@ -162,11 +162,11 @@ def _about(box: BoxSummary, what: str, fatal: bool = False) -> Problem:
     return Problem(f"{box.file}: box {box.number} ({box.label}) {what}", fatal)
 
 
-def _stray_problems(listing: Listing) -> Iterator[Problem]:
+def _orphan_problems(listing: Listing) -> Iterator[Problem]:
     labelled = NameIndex(
         (scan for scan in listing.scans if scan.label_path.exists()), lambda scan: [scan.name]
     )
-    for path in listing.strays:
+    for path in listing.orphans:
         if scan := labelled.get(path.stem, Path(path.stem).stem):
             yield Problem(
                 f"{path}: is not used, as {scan.label_path} labels the same scan; remove one", fatal=False

@@ -26,7 +26,7 @@ from fewbox.io.scans.formats import (
     WRITABLE_SUFFIXES,
 )
 from fewbox.io.settings import FileSettings
-from fewbox.workflows.copying import bring_scan
+from fewbox.workflows.copying import copy_scan
 from fewbox.workflows.output import Output
 
 log = logging.getLogger(__name__)
@@ -53,7 +53,7 @@ class Conversion:
             check_folder_of_scans(output.scan_folder, output.folder, self.source, self.settings)
         labelled = self._labels(on_error)
         written: dict[str, Labels] = {}
-        files = {labelled_name(path): path for path in reversed(self.listing.strays)}
+        files = {labelled_name(path): path for path in reversed(self.listing.orphans)}
         files |= {name: scan.current_label_path for name, scan in scans.items()}
         names = list(scans | labelled)
         if self.accept and same_path(self.source, output.folder):  # a person's files need no rewriting
@@ -84,7 +84,7 @@ class Conversion:
             labels = self._as_written(labels, output.format, scan)
         is_new = not output.scan_there(name)
         # The scan is copied first, since that fails if another scan there has its name.
-        copy = bring_scan(scan, output) if scan and with_scan else None
+        copy = copy_scan(scan, output) if scan and with_scan else None
         try:
             if labels:
                 output.add(name, labels, scan.path if scan else None, copy)
@@ -115,7 +115,7 @@ class Conversion:
             raise FewboxError(
                 f"{out}: takes the labels of one scan, not of {len(labelled)}; make --out a folder"
             )
-        source = scan.current_label_path if scan else next(iter(self.listing.strays), None)
+        source = scan.current_label_path if scan else next(iter(self.listing.orphans), None)
         check_new_labels(out, source, lossless=target.name == "fewbox")
         save_labels(out, self._as_written(labelled[0], target, scan), target)
         _note_losses(labelled, target)

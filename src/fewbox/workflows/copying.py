@@ -24,7 +24,7 @@ from fewbox.io.settings import SETTINGS_FILE, UNSTATED
 from fewbox.workflows.output import Output
 
 
-def bring_scan(scan: ScanFile, output: Output) -> Path:
+def copy_scan(scan: ScanFile, output: Output) -> Path:
     """Copies the scan, or writes its points where the tool takes no such file. Gives the project's file."""
     format, suffix, stated = output.format, scan.path.suffix.lower(), scan.settings.for_file(scan.path)
     offset = pcd.written_offset(scan.path)
@@ -64,7 +64,7 @@ def bring_scan(scan: ScanFile, output: Output) -> Path:
     return target
 
 
-def bring_examples(source: Path, out: Path, on_error: Callable[[FewboxError], None]) -> None:
+def copy_examples(source: Path, out: Path, on_error: Callable[[FewboxError], None]) -> None:
     """No other tool has a place for them, so they stay where `teach` looks."""
     examples = {path for path, _ in examples_in(source)}
     files = (path for path in (source / EXAMPLES).glob("**/[!.]*") if path.is_file())

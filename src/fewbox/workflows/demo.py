@@ -18,7 +18,7 @@ from fewbox.simulate import SimulationSettings, simulate_scene
 from fewbox.view.picture import save_picture
 
 EXAMPLES, PICTURES = 3, 4
-MARK = "made-by-fewbox-demo.txt"
+MARKER_FILE = "made-by-fewbox-demo.txt"
 
 
 class Place(NamedTuple):
@@ -48,26 +48,26 @@ def run_demo(out: Path, progress: Progress) -> list[metrics.Scores]:
 
 
 def _find_the_rest(detector: Detector, place: Place, out: Path, progress: Progress) -> metrics.Scores:
-    truth, found = [], []
+    targets, found = [], []
     for number in range(place.scans):
         scene, name = _scene(place, EXAMPLES + number, "test"), f"{place.name}{number:02}"
         path = out / f"{place.name}s" / f"{name}.ply"
         scan = _save(path, scene)
-        truth.append(scene.boxes[scene.boxes.labels == place.kind])
-        write_labels(path.with_suffix(".json"), Labels(truth[-1], complete=True))
+        targets.append(scene.boxes[scene.boxes.labels == place.kind])
+        write_labels(path.with_suffix(".json"), Labels(targets[-1], complete=True))
         found.append(boxes := detector.detect(scan, AP_MIN_SCORE, classes=[place.kind]))
-        sure = boxes[boxes.certainty >= DEFAULT_MIN_SCORE]
-        write_labels(out / "found" / f"{name}.json", Labels(sure, reviewed=False))
+        confident = boxes[boxes.certainty >= DEFAULT_MIN_SCORE]
+        write_labels(out / "found" / f"{name}.json", Labels(confident, reviewed=False))
         if number < PICTURES:
-            save_picture(out / f"{name}.png", scan, sure)
+            save_picture(out / f"{name}.png", scan, confident)
         progress(f"Searching {place.name}s", number + 1, place.scans)
-    return metrics.score(truth, found)
+    return metrics.score(targets, found)
 
 
 def _claim(out: Path) -> None:
-    if out.is_dir() and any(out.iterdir()) and not (out / MARK).exists():
+    if out.is_dir() and any(out.iterdir()) and not (out / MARKER_FILE).exists():
         raise FewboxError(f"{out}: holds other files; give --out a new folder")
-    write_text(out / MARK, "`fewbox demo` writes over the files here.\n")
+    write_text(out / MARKER_FILE, "`fewbox demo` writes over the files here.\n")
 
 
 def _scene(place: Place, seed: int, shapes: str) -> Scene:

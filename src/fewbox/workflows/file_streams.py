@@ -42,7 +42,7 @@ class FileStreams:
         return source_of(file) in self._sources
 
     def start(self, detector: "Detector", **options: Any) -> None:
-        """`options` are those of `Detector.stream`. Raises for a source whose up or unit cannot be told."""
+        """`options` are those of `Detector.stream`. Raises for a source whose up or unit is ambiguous."""
         for source, frames in self._sources.items():
             self._streams[source] = detector.stream(**options, track=self._track)
             self._streams[source].look_ahead(self._readable(islice(frames, MOST_TRIED)))
@@ -54,12 +54,12 @@ class FileStreams:
         for file in files:
             try:
                 scan = file.read_scan()
-            except FewboxError:  # it is named when its turn comes
+            except FewboxError:  # it is reported when the frame is searched
                 continue
             yield self._stamped(file, scan)
 
     def _stamped(self, file: ScanFile, scan: Scan) -> Scan:
-        """Time goes by the frame's number, so that one that cannot be read leaves its gap."""
+        """Adds time and pose. The default time follows the frame's number, so unreadable ones leave gaps."""
         number = self._sources[source_of(file)][file]
         time, pose = self._poses.of_frame(number, scan.time) if self._poses else (scan.time, scan.pose)
         return replace(scan, time=number * FRAME_TIME if time is None else time, pose=pose)

@@ -8,7 +8,7 @@ from fewbox.common.atomic import write_text, writing
 from fewbox.errors import FewboxError
 from fewbox.geometry.boxes import Boxes
 from fewbox.io.folder import ScanFile
-from fewbox.io.guard import Guard
+from fewbox.io.guard import LabelGuard
 from fewbox.io.kinds import files_in, label_files_in, scans_in, subfolders
 from fewbox.io.labels import FORMATS, Labels, label_format, read_label_file
 from fewbox.io.labels.files import is_unreviewed, label_text
@@ -38,7 +38,7 @@ class Output:
             raise FewboxError(f"{folder}: is a file; --out names a folder")
         self.folder, self.format, self.detections = folder, label_format(format), detections
         self.scan_folder, self.label_folder = folder / self.format.scan_folder, self.label_path("new").parent
-        self.records, self.guard = Records(folder), Guard(self.label_folder, folder, sources)
+        self.records, self.guard = Records(folder), LabelGuard(self.label_folder, folder, sources)
         self._accept = accept
         self._added: dict[str, Labels] = {}
         self._placeholders: dict[tuple[Path, int, int], bool] = {}

@@ -44,14 +44,14 @@ class Kitti(LabelCloudProject):
                     f"needs {calibration_path(path)}; if its boxes are in the scan's own frame, state"
                     ' label_format = "kitti-untransformed" in fewbox.toml'
                 )
-            turn, shift = _scan_to_camera(path)
-            center = np.linalg.solve(turn, (center - shift).T).T + size * (0, 0, 0.5)
+            rotation, translation = _scan_to_camera(path)
+            center = np.linalg.solve(rotation, (center - translation).T).T + size * (0, 0, 0.5)
             # labelCloud measures from +y whatever the camera. It leaves the image columns at 0 in the
             # boxes that are drawn in it, and keeps them in those that it has loaded.
             drawn = np.array([not any(row[:7]) for row in rows], bool) & (
                 project_encoding(path.parent) == "kitti"
             )
-            yaw = np.where(drawn, np.pi / 2, _camera_right(turn)) - yaw
+            yaw = np.where(drawn, np.pi / 2, _camera_right(rotation)) - yaw
         boxes = from_axes(
             names, center, size, yaw_rotation(yaw), [row[14] if row[14:] else None for row in rows]
         )
@@ -64,8 +64,11 @@ class Kitti(LabelCloudProject):
         rows, image = level_rows(boxes, format), np.zeros((len(boxes), 7))
         center, size, yaw = rows[:, :3], rows[:, 3:6], rows[:, 6]
         if format == "kitti":
-            turn, shift = _scan_to_camera(path)
-            center, yaw = (center - size * (0, 0, 0.5)) @ turn.T + shift, wrapped(_camera_right(turn) - yaw)
+            rotation, translation = _scan_to_camera(path)
+            center, yaw = (
+                (center - size * (0, 0, 0.5)) @ rotation.T + translation,
+                wrapped(_camera_right(rotation) - yaw),
+            )
             image[:, 1] = _OCCLUSION_UNKNOWN
             image[:, 2] = wrapped(yaw - np.arctan2(center[:, 0], center[:, 2]))  # alpha
         scores = [] if boxes.scores is None else [boxes.scores]
@@ -107,9 +110,9 @@ def _names_and_rows(text: str) -> tuple[list[str], list[list[float]]]:
     return [names[at] for at in kept], [rows[at] for at in kept]
 
 
-def _camera_right(turn: np.ndarray) -> float:
+def _camera_right(rotation: np.ndarray) -> float:
     """The yaw of the camera's +x in the scan. rotation_y runs clockwise from there."""
-    return float(np.arctan2(turn[0, 1], turn[0, 0]))
+    return float(np.arctan2(rotation[0, 1], rotation[0, 0]))
 
 
 def _scan_to_camera(label_path: Path) -> tuple[np.ndarray, np.ndarray]:

@@ -46,7 +46,7 @@ def label_key(name: str) -> str:
 
 
 def checked_boxes(names: Sequence[Any], rows: Any, scores: Sequence[Any] = ()) -> Boxes:
-    """Boxes from (n, 7) rows of centre, size and yaw. Where some have a score, the others count as certain."""
+    """Boxes from (n, 7) rows of centre, size and yaw. Unscored ones among scored count as certain."""
     rows = numbers(rows, (7,), "centre, size and yaw")
     if not (rows[:, 3:6] > 0).all():
         at = int((rows[:, 3:6] <= 0).any(1).argmax())

@@ -91,10 +91,10 @@ def _boxes(objects: Any, entries: list[tuple[str, Any]], systems: "_Systems", st
                 stated.append(cuboid.get("coordinate_system") or objects[uid].get("coordinate_system"))
     into_scan = systems.into_scan(set(stated), stream)
     poses = np.array([into_scan[system] for system in stated]).reshape(-1, 4, 4)
-    turns, center = poses[:, :3, :3], numbers([value[:3] for value in values], (3,), "centre")
+    rotations, center = poses[:, :3, :3], numbers([value[:3] for value in values], (3,), "centre")
     axes = np.array([_axes(value[3:-3]) for value in values]).reshape(-1, 3, 3)
-    center = np.einsum("nij,nj->ni", turns, center) + poses[:, :3, 3]
-    return from_axes(names, center, [value[-3:] for value in values], turns @ axes, scores)
+    center = np.einsum("nij,nj->ni", rotations, center) + poses[:, :3, 3]
+    return from_axes(names, center, [value[-3:] for value in values], rotations @ axes, scores)
 
 
 def _axes(rotation: list[Any]) -> np.ndarray:

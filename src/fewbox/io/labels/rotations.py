@@ -1,4 +1,4 @@
-"""Boxes from, and to, the ways in which other tools state a rotation."""
+"""Converting boxes from and to Euler angles, quaternions, axes and corners."""
 
 import warnings
 from collections.abc import Sequence
@@ -27,7 +27,7 @@ def checked_rotations(axes: np.ndarray, what: str) -> np.ndarray:
 
 
 def from_axes(names: Sequence[Any], center: Any, size: Any, axes: np.ndarray, scores: Any = ()) -> Boxes:
-    """Boxes whose (n, 3, 3) `axes` are stated in the scan's frame, with no word of which way is up."""
+    """Boxes whose (n, 3, 3) `axes` are stated in the scan's frame, by a format that has no up axis."""
     yaw = np.arctan2(axes[:, 1, 0], axes[:, 0, 0])
     rows = np.column_stack([numbers(center, (3,), "centre"), numbers(size, (3,), "size"), yaw])
     boxes = checked_boxes(names, rows, scores)
@@ -98,14 +98,14 @@ def from_corners(corners: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
 
 def _edges(corners: np.ndarray) -> np.ndarray:
     """(3, 3) rows: the edges at the first corner. The later corner gives the length, as in labelCloud."""
-    spokes = corners[1:] - corners[0]
-    lengths = np.linalg.norm(spokes, axis=1)
-    # The three edges are the only three spokes that add up to the longest, the diagonal.
+    vectors = corners[1:] - corners[0]
+    lengths = np.linalg.norm(vectors, axis=1)
+    # The three edges are the only three vectors that add up to the longest, the diagonal.
     others = np.delete(np.arange(7), lengths.argmax())
-    trios = np.array([(a, b, c) for a in others for b in others for c in others if a > b > c])
-    trio = trios[np.linalg.norm(spokes[trios].sum(1) - spokes[lengths.argmax()], axis=1).argmin()]
-    height = np.nan_to_num(np.abs(spokes[trio, 2]) / lengths[trio]).argmax()
-    return spokes[[*np.delete(trio, height), trio[height]]]
+    triples = np.array([(a, b, c) for a in others for b in others for c in others if a > b > c])
+    triple = triples[np.linalg.norm(vectors[triples].sum(1) - vectors[lengths.argmax()], axis=1).argmin()]
+    height = np.nan_to_num(np.abs(vectors[triple, 2]) / lengths[triple]).argmax()
+    return vectors[[*np.delete(triple, height), triple[height]]]
 
 
 def level_rows(boxes: Boxes, format: str) -> np.ndarray:

@@ -40,7 +40,7 @@ def in_units_of(read_scan: Callable[[], Scan], labels: Labels, path: Path) -> La
 
 
 def _share_on(points: np.ndarray, boxes: Boxes) -> float:
-    """Of the boxes that hold points. In too small a unit a box is vast, and may hold the whole scan."""
+    """The fraction of boxes that contain points, not counting any far larger than the scan."""
     boxes = boxes[:_MOST_BOXES]
     fitting = boxes.size.max(1) < 3 * np.ptp(points, axis=0).max()
     return float((boxes.contains(points).any(1) & fitting).mean())

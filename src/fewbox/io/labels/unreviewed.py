@@ -1,7 +1,7 @@
 """The key by which a JSON file says that its boxes are detections, wherever it is copied to.
 
-It holds a checksum of the boxes' values. So it lapses when a person changes one, but not when an editor
-indents the file or ends its lines in another way.
+It holds a checksum of the boxes' values. So it stops matching when a person changes one, but not when an
+editor indents the file or ends its lines in another way.
 """
 
 import hashlib

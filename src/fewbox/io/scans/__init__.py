@@ -29,11 +29,28 @@ def read_scan(
     depth_scale: float | None = None,
     vertices: bool = False,
 ) -> Scan:
-    """The finite points of a scan file, in its own coordinates.
+    """Read a point cloud or a mesh.
 
-    A headerless .bin needs `columns`. A depth image needs `intrinsics`, as (fx, fy, cx, cy) or a camera
-    matrix, and `depth_scale` unless it holds millimetres. A fewbox.toml in the folder may state them instead.
-    A mesh gives points all over its surfaces, or with `vertices` its vertices in the file's order.
+    A `fewbox.toml` in the file's folder may state `columns`, `intrinsics` and `depth_scale` instead.
+
+    Args:
+        path: A file in any supported format, such as PLY, PCD, LAS or text.
+        columns: For a headerless `.bin`, the number of float32 values for each point.
+        intrinsics: For a depth image, `(fx, fy, cx, cy)` in pixels, a camera matrix, or a text file of one.
+        depth_scale: For a depth image, the value of one metre. The default is 1000.
+        vertices: For a mesh, return its vertices in the file's order, and not samples of its surfaces.
+
+    Returns:
+        The finite points as float64, in the file's own coordinates, with any colours and intensity.
+
+    Raises:
+        FewboxError: If the file is missing, damaged or ambiguous.
+
+    Example:
+        ```python
+        scan = fewbox.read_scan("room.ply")
+        print(scan.points.shape)
+        ```
     """
     return read_scan_with(Path(path), FileSettings(columns, intrinsics, depth_scale), vertices)
 

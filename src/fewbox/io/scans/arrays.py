@@ -35,10 +35,10 @@ def _read_archive(path: Path) -> Scan:
     with np.load(path) as archive:
         shapes = {name: _member_shape(archive.zip, f"{name}.npy") for name in archive.files}
         names = {name.lower(): name for name in shapes}
-        levels = (archive[names[name]].ravel() for name in INTENSITY_NAMES if name in names)
+        intensities = (archive[names[name]].ravel() for name in INTENSITY_NAMES if name in names)
 
         def intensity(count: int) -> np.ndarray | None:
-            return next((one for one in levels if len(one) == count and one.dtype.kind in "fiu"), None)
+            return next((one for one in intensities if len(one) == count and one.dtype.kind in "fiu"), None)
 
         if names.keys() >= set("xyz"):
             points = np.column_stack([archive[names[axis]].ravel() for axis in "xyz"])
@@ -70,11 +70,8 @@ def _shape(file: IO[bytes], size: int) -> tuple[int, ...]:
     first = np.lib.format.read_magic(start) == (1, 0)
     read_header = np.lib.format.read_array_header_1_0 if first else np.lib.format.read_array_header_2_0
     shape, _, kind = read_header(start)
-    rows, stated, found = (
-        math.prod(shape[:-1] or shape),
-        math.prod(shape) * kind.itemsize,
-        size - start.tell(),
-    )
+    rows = math.prod(shape[:-1] or shape)
+    stated, found = math.prod(shape) * kind.itemsize, size - start.tell()  # bytes
     check_count(rows)
     if kind.hasobject:  # a pickle, of any size
         return shape

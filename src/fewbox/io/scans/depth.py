@@ -46,10 +46,22 @@ def read(path: Path, settings: FileSettings) -> Scan:
 def scan_from_depth(
     depth: Any, intrinsics: Any, depth_scale: float | None = None, colors: Any = None
 ) -> Scan:
-    """A point for each pixel of an (H, W) array, row by row, and NaN for those with no return.
+    """Back-project a depth image into the camera's frame: x right, y down, z ahead.
 
-    Unless `depth_scale` gives the value of one metre, whole numbers are millimetres and floats are metres.
-    `intrinsics` are (fx, fy, cx, cy) or a camera matrix, and `colors` an (H, W, 3) image of the same view.
+    Args:
+        depth: An `(H, W)` array or tensor of depths along the camera's axis. 0 and 65,535 mean no return.
+        intrinsics: `(fx, fy, cx, cy)` in pixels, or a camera matrix.
+        depth_scale: The value of one metre. By default, integers are millimetres and floats are metres.
+        colors: An `(H, W, 3)` image of the same view.
+
+    Returns:
+        A scan in metres with one point for each pixel, row by row. Pixels with no return are NaN.
+
+    Example:
+        ```python
+        scan = fewbox.scan_from_depth(depth, (525, 525, 319.5, 239.5))
+        mask = detector.detect(scan).point_ids.reshape(depth.shape)
+        ```
     """
     values = as_array(depth, "depth")
     with reading("depth", "a depth image"):

@@ -53,7 +53,7 @@ def _chunks(file: Any, scan: Any) -> Iterator[Chunk]:
     buffers = libe57.VectorSourceDestBuffer()
     for name, values in fields.items():
         buffers.append(libe57.SourceDestBuffer(file, name, values, CHUNK, True, True))
-    turn, shift = _pose(scan)
+    rotation, translation = _pose(scan)
     reader = points.reader(buffers)
     try:
         while count := reader.read():
@@ -63,7 +63,7 @@ def _chunks(file: Any, scan: Any) -> Iterator[Chunk]:
                 a, b, c = a * np.cos(c) * np.cos(b), a * np.cos(c) * np.sin(b), a * np.sin(c)
             colors = [fields[name][rows] for name in _COLORS if name in fields]
             yield Chunk(
-                np.column_stack([a, b, c]) @ turn.T + shift,
+                np.column_stack([a, b, c]) @ rotation.T + translation,
                 np.column_stack(colors) if colors[2:] else None,
                 fields["intensity"][rows] if "intensity" in fields else None,
             )
@@ -79,5 +79,5 @@ def _pose(scan: Any) -> tuple[np.ndarray, np.ndarray]:
         return [scan["pose"][part][name].value() if stated else 0.0 for name in names]
 
     quaternion = values("rotation", "xyzw")
-    turn = Rotation.from_quat(quaternion).as_matrix() if any(quaternion) else np.eye(3)
-    return turn, np.array(values("translation", "xyz"))
+    rotation = Rotation.from_quat(quaternion).as_matrix() if any(quaternion) else np.eye(3)
+    return rotation, np.array(values("translation", "xyz"))

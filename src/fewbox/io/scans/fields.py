@@ -25,9 +25,9 @@ class Chunk(NamedTuple):
 
 
 def collect(chunks: Iterable[Chunk]) -> Scan:
-    """The finite points of all the chunks. Memory follows what arrives, never what a header claims."""
+    """The finite points of all the chunks. Memory grows with the data, never with a header's count."""
     points, colors, seen = bytearray(), [], 0  # a bytearray grows in place, where joining would need double
-    levels = bytearray()
+    intensities = bytearray()
     for xyz, rgb, intensity in chunks:
         seen += len(xyz)
         check_count(seen)
@@ -39,8 +39,8 @@ def collect(chunks: Iterable[Chunk]) -> Scan:
             points += np.ascontiguousarray(xyz, np.float64).data
             colors.append(None if rgb is None else rgb.astype(np.float32 if rgb.itemsize > 2 else rgb.dtype))
             if intensity is not None:
-                levels += np.ascontiguousarray(intensity, np.float32).data
-    xyz, intensity = np.frombuffer(points).reshape(-1, 3), np.frombuffer(levels, np.float32)
+                intensities += np.ascontiguousarray(intensity, np.float32).data
+    xyz, intensity = np.frombuffer(points).reshape(-1, 3), np.frombuffer(intensities, np.float32)
     whole = len(intensity) == len(xyz)  # not where only some of a file's scans have one
     return Scan(xyz, joined_colors(colors), usable_intensity(intensity) if whole else None)
 
@@ -114,9 +114,9 @@ def from_fields(named: dict[str, np.ndarray]) -> Chunk:
     points = np.empty((len(fields["x"]), 3))
     for axis, name in enumerate("xyz"):
         points[:, axis] = fields[name]
-    levels = (fields[name] for name in INTENSITY_NAMES if name in fields and fields[name].ndim == 1)
+    intensities = (fields[name] for name in INTENSITY_NAMES if name in fields and fields[name].ndim == 1)
     return Chunk(
-        points, _named_colors(fields), next((one for one in levels if one.dtype.kind in "fiu"), None)
+        points, _named_colors(fields), next((one for one in intensities if one.dtype.kind in "fiu"), None)
     )
 
 
@@ -134,10 +134,10 @@ def triangles(corners: np.ndarray, lengths: np.ndarray) -> np.ndarray:
     """(F, 3) fans of polygons that have these `lengths`, and whose `corners` follow one another."""
     fans = np.maximum(lengths - 2, 0)
     first = np.repeat(lengths.cumsum() - lengths, fans)
-    second = first + counted_up(fans) + 1
+    second = first + ragged_arange(fans) + 1
     return corners[np.column_stack([first, second, second + 1])]
 
 
-def counted_up(lengths: np.ndarray) -> np.ndarray:
+def ragged_arange(lengths: np.ndarray) -> np.ndarray:
     """[2, 3] gives [0, 1, 0, 1, 2]."""
     return np.arange(lengths.sum()) - np.repeat(lengths.cumsum() - lengths, lengths)

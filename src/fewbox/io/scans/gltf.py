@@ -1,6 +1,6 @@
 """The meshes of a glTF scene, where a viewer shows them.
 
-trimesh passes over instances, sparse and normalized accessors, morph targets, skins and triangle fans.
+trimesh ignores instances, sparse and normalized accessors, morph targets, skins and triangle fans.
 """
 
 import base64
@@ -49,10 +49,8 @@ class Document:
             values = np.zeros((count, width), kind)
         if sparse := accessor.get("sparse"):
             index_kind = np.dtype(_COMPONENTS[sparse["indices"]["componentType"]])
-            rows, values = (
-                self._viewed(sparse["indices"], index_kind, sparse["count"], 1)[:, 0],
-                values.copy(),
-            )
+            rows = self._viewed(sparse["indices"], index_kind, sparse["count"], 1)[:, 0]
+            values = values.copy()
             values[rows] = self._viewed(sparse["values"], kind, sparse["count"], width)
         return np.maximum(values / np.iinfo(kind).max, -1) if accessor.get("normalized") else values
 
@@ -90,7 +88,7 @@ def load(path: Path) -> list[Mesh]:
     for index, matrix in matrices.items():
         if "mesh" not in (node := document.item("nodes", index)):
             continue
-        mesh, places = document.item("meshes", node["mesh"]), matrix @ _instances(document, node)
+        mesh, placements = document.item("meshes", node["mesh"]), matrix @ _instances(document, node)
         for primitive in mesh["primitives"]:
             attributes, mode = primitive["attributes"], primitive.get("mode", _TRIANGLES)
             if "POSITION" not in attributes or mode not in (_POINTS, _TRIANGLES, _STRIP, _FAN):
@@ -100,10 +98,10 @@ def load(path: Path) -> list[Mesh]:
             for weight, target in zip(weights, primitive.get("targets", []), strict=False):
                 points += weight * document.array(target["POSITION"]) if "POSITION" in target else 0
             if "skin" in node and "JOINTS_0" in attributes:  # its joints place it, and its node does not
-                points, places = _skinned(document, node, attributes, points, matrices), np.eye(4)[None]
+                points, placements = _skinned(document, node, attributes, points, matrices), np.eye(4)[None]
             faces = _faces(document, primitive, mode, len(points))
-            check_mesh_size(size := size + len(places) * (points.nbytes + faces.nbytes))
-            parts.append(_repeated((points, _colors(document, attributes, len(points)), faces), places))
+            check_mesh_size(size := size + len(placements) * (points.nbytes + faces.nbytes))
+            parts.append(_repeated((points, _colors(document, attributes, len(points)), faces), placements))
     return parts
 
 
@@ -129,11 +127,11 @@ def _instances(document: Document, node: dict[str, Any]) -> np.ndarray:
 
 def _composed(stated: dict[str, Any]) -> np.ndarray:
     """(n, 4, 4) matrices that scale, then rotate, then translate. `stated` has one or n of any of these."""
-    turns = Rotation.from_quat(np.array(stated.get("rotation", (0, 0, 0, 1)), float)).as_matrix()
-    linear = turns.reshape(-1, 3, 3) * np.reshape(stated.get("scale", (1, 1, 1)), (-1, 1, 3))
-    shifts = np.reshape(stated.get("translation", (0, 0, 0)), (-1, 3))
-    matrices = np.tile(np.eye(4), (max(len(linear), len(shifts)), 1, 1))
-    matrices[:, :3, :3], matrices[:, :3, 3] = linear, shifts
+    rotations = Rotation.from_quat(np.array(stated.get("rotation", (0, 0, 0, 1)), float)).as_matrix()
+    linear = rotations.reshape(-1, 3, 3) * np.reshape(stated.get("scale", (1, 1, 1)), (-1, 1, 3))
+    translations = np.reshape(stated.get("translation", (0, 0, 0)), (-1, 3))
+    matrices = np.tile(np.eye(4), (max(len(linear), len(translations)), 1, 1))
+    matrices[:, :3, :3], matrices[:, :3, 3] = linear, translations
     return matrices
 
 
@@ -147,10 +145,8 @@ def _skinned(
     skin = document.item("skins", node["skin"])
     joints = np.array([matrices[index] for index in skin["joints"]])
     if "inverseBindMatrices" in skin:
-        joints = (
-            joints
-            @ document.array(skin["inverseBindMatrices"]).reshape(-1, 4, 4).swapaxes(1, 2)[: len(joints)]
-        )
+        inverse_bind = document.array(skin["inverseBindMatrices"]).reshape(-1, 4, 4).swapaxes(1, 2)
+        joints = joints @ inverse_bind[: len(joints)]
     moved = np.zeros_like(points)
     for name in (name for name in attributes if name.startswith("JOINTS_")):
         indices, weights = (document.array(attributes[key]).T for key in (name, f"WEIGHTS_{name[7:]}"))
@@ -181,13 +177,13 @@ def _colors(document: Document, attributes: dict[str, int], count: int) -> np.nd
     return colors if colors.shape == (count, 3) else None
 
 
-def _repeated(mesh: Mesh, places: np.ndarray) -> Mesh:
+def _repeated(mesh: Mesh, placements: np.ndarray) -> Mesh:
     """A copy of the mesh for each of the (n, 4, 4) matrices."""
     points, colors, faces = mesh
     return (
-        (points @ places[:, :3, :3].swapaxes(1, 2) + places[:, None, :3, 3]).reshape(-1, 3),
-        None if colors is None else np.tile(colors, (len(places), 1)),
-        (faces + len(points) * np.arange(len(places))[:, None, None]).reshape(-1, 3),
+        (points @ placements[:, :3, :3].swapaxes(1, 2) + placements[:, None, :3, 3]).reshape(-1, 3),
+        None if colors is None else np.tile(colors, (len(placements), 1)),
+        (faces + len(points) * np.arange(len(placements))[:, None, None]).reshape(-1, 3),
     )
 
 

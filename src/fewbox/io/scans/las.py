@@ -47,7 +47,7 @@ def usable(points: laspy.ScaleAwarePointRecord) -> np.ndarray:
 
 
 def check_points(path: Path, header: laspy.LasHeader) -> None:
-    """Whether the file holds the points that its header states. It comes before any is decoded."""
+    """Whether the file holds the points that its header states. Call it before decoding any."""
     (_check_laz_chunks if header.are_points_compressed else _check_size)(path, header)
 
 
@@ -116,7 +116,7 @@ def _check_laz_chunks(path: Path, header: laspy.LasHeader) -> None:
 def _chunk_table(
     file: BinaryIO, size: int, header: laspy.LasHeader, settings: lazrs.LazVlr
 ) -> list[tuple[int, int]]:
-    """The points and bytes of each. lazrs allocates what it asks for, and ends the process if that fails."""
+    """Each chunk's points and bytes. lazrs allocates what the table claims, and aborts if that fails."""
     damaged = Refusal("cut off or damaged: its table of compressed chunks does not fit the file")
     file.seek(header.offset_to_point_data)
     (table,) = struct.unpack("<q", file.read(8))

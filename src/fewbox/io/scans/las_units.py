@@ -11,7 +11,7 @@ from laspy.vlrs.known import GeoKeyDirectoryVlr
 
 from fewbox.io.reading import Refusal
 
-# Survey feet and the feet of old grids differ from this one by less than a box can show.
+# Survey feet and the feet of old grids differ from this one negligibly.
 _METRES = {"m": 1.0, "cm": 0.01, "mm": 0.001, "ft": 0.3048, "in": 0.0254}
 # GeoTIFF's keys, and two values of the first.
 _MODEL_TYPE, _PROJECTED_CRS, _LINEAR_UNITS, _VERTICAL_CRS, _VERTICAL_UNITS = 1024, 3072, 3076, 4096, 4099
@@ -22,7 +22,7 @@ _IN_DEGREES = f"its x and y are degrees of longitude and latitude; {_PROJECT_IT}
 _FROM_THE_CENTER = f"its coordinates are geocentric, so no axis is up; {_PROJECT_IT}"
 _WKT_1_UNIT = re.compile(r'\bUNIT\[\s*"([^"]*)"\s*,\s*(\d*\.?\d+(?:[eE][-+]?\d+)?)')
 
-# Whether it is that of heights, its name, and its length in metres.
+# Whether it is vertical, its name, and its length in metres.
 Unit = tuple[bool, str, float]
 
 
@@ -49,7 +49,7 @@ def _of_wkt(wkt: str) -> Iterator[Unit]:
     if "CRS[" in wkt:  # WKT 2
         yield from _of_system(pyproj.CRS.from_wkt(wkt))
         return
-    # Much of the WKT 1 in LAS files is incomplete, or has the vertical system where PROJ passes over it.
+    # Much of the WKT 1 in LAS files is incomplete, or has the vertical system where PROJ ignores it.
     across, *height = re.split(r"VERT_?CS\[", wkt)
     if re.search(r"GEO[GC]CS\[", across) and "PROJCS[" not in across:
         raise Refusal(_IN_DEGREES if "GEOGCS[" in across else _FROM_THE_CENTER)
@@ -61,7 +61,7 @@ def _of_wkt(wkt: str) -> Iterator[Unit]:
 
 
 def _of_keys(record: GeoKeyDirectoryVlr) -> Iterator[Unit]:
-    """A key for a unit rules over the unit of the system's EPSG code."""
+    """A key for a unit overrides the unit of the system's EPSG code."""
     keys = {key.id: key.value_offset for key in record.geo_keys if not key.tiff_tag_location}
     if keys.get(_MODEL_TYPE) in (_GEOGRAPHIC, _GEOCENTRIC) and _PROJECTED_CRS not in keys:
         raise Refusal(_IN_DEGREES if keys[_MODEL_TYPE] == _GEOGRAPHIC else _FROM_THE_CENTER)

@@ -1,4 +1,4 @@
-"""OBJ, OFF and STL, through trimesh. It passes over what it does not expect, so that is looked for first."""
+"""OBJ, OFF and STL, through trimesh. It skips malformed data silently, so files are checked first."""
 
 import io
 import logging

@@ -15,9 +15,9 @@ from fewbox.io.scans.fields import (
     Chunk,
     Mesh,
     collect,
-    counted_up,
     from_fields,
     from_records,
+    ragged_arange,
     triangles,
 )
 from fewbox.io.scans.limits import check_count, check_mesh_size
@@ -233,7 +233,7 @@ class Body:
         assert listed.length is not None
         lengths = self.view(listed.length)[offsets].astype(int)
         firsts = np.repeat(offsets + self.size(listed.length), lengths)
-        return self.view(listed.kind)[firsts + counted_up(lengths) * self.size(listed.kind)], lengths
+        return self.view(listed.kind)[firsts + ragged_arange(lengths) * self.size(listed.kind)], lengths
 
     def check_ended(self) -> None:
         if not self.text:

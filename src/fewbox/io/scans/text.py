@@ -15,12 +15,12 @@ from fewbox.io.reading import Refusal, open_text
 from fewbox.io.scans.fields import Chunk, collect
 from fewbox.io.scans.limits import MAX_POINTS, check_whole
 from fewbox.io.scans.rows import WINDOWS_NAN
-from fewbox.io.scans.text_layout import Layout, find_layout, is_comment, roughly
+from fewbox.io.scans.text_layout import TextLayout, find_layout, float_or_nan, is_comment
 from fewbox.io.scans.time_stamps import FEWEST_ROWS, may_be_time
 from fewbox.io.settings import FileSettings
 from fewbox.io.tables import MISSING, SUMMARY, is_number, split, to_number
 
-SAMPLE = 1 << 14  # characters that the layout is judged by
+SAMPLE = 1 << 14  # characters from which the layout is inferred
 _BLOCK = 1 << 20  # characters parsed at a time
 _FEW_LINES = 64
 
@@ -70,7 +70,7 @@ def _check_last_number(path: Path) -> None:
         raise Refusal("cut off in the middle of its last number")
 
 
-def _chunks(file: TextIO, first: list[str], layout: Layout, counts: list[int] | None) -> Iterator[Chunk]:
+def _chunks(file: TextIO, first: list[str], layout: TextLayout, counts: list[int] | None) -> Iterator[Chunk]:
     done, points = layout.start, 0
     blocks = chain([first[layout.start :]], iter(lambda: _next_lines(file, _BLOCK), []), [[]])
     for lines, later in pairwise(blocks):
@@ -89,8 +89,8 @@ def _without_summary(lines: list[str], separator: str | None) -> list[str]:
     return [*lines[:-_FEW_LINES], *kept]
 
 
-def _parse(lines: list[str], before: int, layout: Layout, counts: list[int] | None) -> np.ndarray:
-    """numpy takes the regular stretches. Splitting closes in on the lines that need a closer look."""
+def _parse(lines: list[str], before: int, layout: TextLayout, counts: list[int] | None) -> np.ndarray:
+    """numpy parses regular blocks. Others are split until they are short enough to parse line by line."""
     with suppress(ValueError):
         return _parse_regular(lines, layout)
     if len(lines) > _FEW_LINES:
@@ -111,13 +111,13 @@ def _parse(lines: list[str], before: int, layout: Layout, counts: list[int] | No
     return np.array(rows).reshape(-1, len(layout.columns))
 
 
-def _parse_regular(lines: list[str], layout: Layout) -> np.ndarray:
+def _parse_regular(lines: list[str], layout: TextLayout) -> np.ndarray:
     text = "\n".join(lines)
     if not text.strip() or "#" in text or "//" in text or (layout.decimal == "," and "." in text):
         raise ValueError
     separator = layout.separator
     if layout.decimal == ",":
-        if separator == ",":  # "1,5","2,5": only the commas between quotes part the cells
+        if separator == ",":  # "1,5","2,5": only the commas between quotes separate cells
             text, separator = text.replace('","', '";"'), ";"
         lines = text.replace(",", ".").split("\n")
     record = np.dtype([(str(at), "f8" if at in layout.columns else "U1") for at in range(layout.width)])
@@ -125,8 +125,8 @@ def _parse_regular(lines: list[str], layout: Layout) -> np.ndarray:
     return np.column_stack([records[str(at)] for at in layout.columns])
 
 
-def _parse_line(line: str, layout: Layout) -> list[list[float]]:
-    """The line's point, if it is meant as one."""
+def _parse_line(line: str, layout: TextLayout) -> list[list[float]]:
+    """A list of the line's one point, or an empty list for a comment, heading or note."""
     cells = split(line.strip("\x1a\ufeff"), layout.separator)
     if is_comment(line) or not any(cells) or tuple(cells) == layout.header:
         return []
@@ -145,4 +145,4 @@ def _parse_line(line: str, layout: Layout) -> list[list[float]]:
         np.nan if cells[at].lower() in MISSING else to_number(cells[at], layout.decimal)
         for at in layout.columns[:3]
     ]
-    return [values + [roughly(cells[at]) for at in layout.columns[3:]]]
+    return [values + [float_or_nan(cells[at]) for at in layout.columns[3:]]]

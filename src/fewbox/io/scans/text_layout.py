@@ -35,7 +35,7 @@ _COMMENT_MARKS = ("#", "//", "%")
 
 
 @dataclass(frozen=True)
-class Layout:
+class TextLayout:
     start: int  # how many lines come before the first point
     separator: str | None  # None: any run of spaces
     decimal: str
@@ -65,7 +65,7 @@ def point_rows(lines: list[str]) -> tuple[str | None, dict[int, list[str]]]:
     return max(tables, key=lambda table: table[0])[1:]
 
 
-def find_layout(lines: list[str]) -> Layout:
+def find_layout(lines: list[str]) -> TextLayout:
     """From the first lines of a file."""
     separator, rows = point_rows(lines)
     if not rows:
@@ -82,16 +82,16 @@ def find_layout(lines: list[str]) -> Layout:
     units = {heading(headings[at])[1] for at in columns[:3]} & set(LENGTH_UNITS)
     if len(units) > 1:
         raise Refusal(f"its coordinates are in different units: {' and '.join(sorted(map(str, units)))}")
-    doubt = False
+    ambiguous = False
     if not columns:
         _check_not_split_decimals(table, separator)
-        columns, doubt = _unnamed_columns(table)
+        columns, ambiguous = _unnamed_columns(table)
     decimal = decimal_mark((cells[at] for cells in table for at in columns[:3]), separator)
-    return Layout(start, separator, decimal, width, columns, header, next(iter(units), None), doubt)
+    return TextLayout(start, separator, decimal, width, columns, header, next(iter(units), None), ambiguous)
 
 
 def _is_damaged_point(line: str, separator: str | None, width: int) -> bool:
-    """Such a line must be refused, not passed over as a title."""
+    """Such a line must be refused, not skipped as a title."""
     cells = split(line, separator)
     if len(cells) != width or is_comment(line):
         return False
@@ -107,7 +107,7 @@ def _named_columns(
     for line in reversed(above):
         line = re.sub(r" (?=[(\[])", "", line.strip(" \r\n").lstrip("#/% "))
         for cells in (split(line, separator), re.split(r"[\s,;]+", line.strip())):
-            if len(cells) == width - 1 and cells[0] and ('"' in line or _numbers_the_rows(by_column)):
+            if len(cells) == width - 1 and cells[0] and ('"' in line or _is_row_index(by_column)):
                 cells = ["", *cells]  # R and pandas give their row names no heading
             names = [heading(cell)[0] for cell in cells]
             wanted = next((trio for trio in _COORDINATE_NAMES if set(trio) <= set(names)), None)
@@ -127,8 +127,8 @@ def _named_columns(
                 raise Refusal(f"has {len(cells)} headings over {width} columns; give each column one word")
             # With a heading too many, those after the coordinates may stand over the wrong column.
             named = names if len(cells) <= width or not cells[-1] else []
-            levels = [named.index(key) for name in INTENSITY_NAMES if (key := heading(name)[0]) in named]
-            return tuple(cells), (*columns, *[at for at in levels if at < width][:1])
+            intensities = [named.index(key) for name in INTENSITY_NAMES if (key := heading(name)[0]) in named]
+            return tuple(cells), (*columns, *[at for at in intensities if at < width][:1])
     last = split(above[-1], separator) if above and not is_comment(above[-1]) else []
     if width > 3 and len(last) == width and all(last) and not any(map(is_number, last)):
         raise Refusal(f"none of its headings ({', '.join(last)}) are x, y and z; rename those columns")
@@ -145,7 +145,7 @@ def _is_numbered_header(table: list[list[str]]) -> bool:
 
 
 def _unnamed_columns(table: list[list[str]]) -> tuple[tuple[int, ...], bool]:
-    """`Layout.columns` and `Layout.x_may_be_time`."""
+    """`TextLayout.columns` and `TextLayout.x_may_be_time`."""
     by_column = list(zip(*table, strict=True))
     numeric = [
         at
@@ -157,19 +157,19 @@ def _unnamed_columns(table: list[list[str]]) -> tuple[tuple[int, ...], bool]:
     if len(numeric) < 3:
         raise Refusal("holds no points: it has no three columns of numbers")
     x, y, z, *others = (_decimals(by_column[at]) for at in numeric)
-    doubt = bool(others) and not (others[0] == 0 != z or (x is not None and x == y == z != others[0]))
+    ambiguous = bool(others) and not (others[0] == 0 != z or (x is not None and x == y == z != others[0]))
     # PTS has an intensity before its colours. Other files of seven columns have it after them.
     first_color = 4 if len(others) == 4 and others[3] == 0 else 3
     colors = numeric[first_color : first_color + 3] if len(others) in (3, 4, 6) else []
-    return (*numeric[:3], *colors), doubt
+    return (*numeric[:3], *colors), ambiguous
 
 
 def _is_no_coordinate(columns: list[tuple[str, ...]]) -> bool:
     """Whether the first of four columns holds time stamps, or the numbers of points, frames or beams."""
     if len(columns) < 4:
         return False
-    values = np.array([[roughly(cell) for cell in column] for column in columns]).T
-    if _numbers_the_rows(columns) or starts_with_time(values):
+    values = np.array([[float_or_nan(cell) for cell in column] for column in columns]).T
+    if _is_row_index(columns) or starts_with_time(values):
         return True
     # Programs print x and y with as many decimals.
     first, second, third, fourth = map(_decimals, columns)
@@ -190,16 +190,16 @@ def _decimals(cells: tuple[str, ...]) -> int | None:
     return counts.pop() if len(counts) == 1 else None
 
 
-def roughly(cell: str) -> float:
-    """Before the decimal mark is settled. NaN for a number with thousands marks, and for what is none."""
+def float_or_nan(cell: str) -> float:
+    """Takes either decimal mark. NaN for text, and for a number with thousands marks."""
     try:
         return float(cell.replace(",", "."))
     except ValueError:
         return np.nan
 
 
-def _numbers_the_rows(columns: list[tuple[str, ...]]) -> bool:
-    """Whether the first column holds point numbers: whole and distinct, beside values that are no grid's."""
+def _is_row_index(columns: list[tuple[str, ...]]) -> bool:
+    """Whether the first column holds point numbers: distinct integers that are not a grid's x."""
     if len(columns) < 4:
         return False
     first, second = columns[:2]

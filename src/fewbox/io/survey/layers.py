@@ -16,6 +16,7 @@ from fewbox.io.records import is_recorded
 from fewbox.io.survey import need_extra, tiles
 
 SUFFIXES = (".gpkg", ".geojson", ".shp", ".fgb")
+_MEASURES = "length", "width", "height", "heading"
 
 log = logging.getLogger(__name__)
 
@@ -29,7 +30,7 @@ class Feature(NamedTuple):
 
 
 def layer_files(folder: Path) -> list[Path]:
-    """Not an inventory that nobody has changed: unreviewed detections are no labels."""
+    """The layers beside LAS tiles. An unedited inventory is unreviewed detections, and is skipped."""
     if not folder.is_dir() or not files_in(folder, tiles.SUFFIXES):
         return []
     return [path for path in files_in(folder, SUFFIXES) if not is_recorded(path)]
@@ -41,9 +42,8 @@ def read_features(path: Path, survey: tiles.Survey) -> list[Feature]:
 
     with reading(path, "a GIS layer"):
         names = [name for name, kind in list_layers(path) if kind]
-        names = (
-            ["objects"] if set(names) == {"objects", "footprints"} else names
-        )  # an inventory has each twice
+        if set(names) == {"objects", "footprints"}:  # an inventory has each object in both
+            names = ["objects"]
         return [feature for name in names for feature in _of_layer(path, name, survey)]
 
 
@@ -76,9 +76,6 @@ def _of_layer(path: Path, layer: str, survey: tiles.Survey) -> Iterator[Feature]
         yield from (Feature(names[number], footprint, sizes[number, 2]) for footprint in footprints)
 
 
-_MEASURES = "length", "width", "height", "heading"
-
-
 def _class_name(cell: Any) -> str:
     if isinstance(cell, float):  # whole numbers come as floats from a column with gaps
         return "" if np.isnan(cell) else f"{cell:.15g}"
@@ -97,7 +94,7 @@ def _in_metres(shapes: np.ndarray, stated: str | None, survey: tiles.Survey) -> 
 
     crs, places = CRS.from_user_input(stated) if stated else None, shapely.get_coordinates(shapes)
     if crs and crs.is_geographic and np.abs(places).max(initial=0) > 360:
-        crs = None  # GeoJSON passes for WGS 84 whatever its numbers
+        crs = None  # GeoJSON is reported as WGS 84 even with projected coordinates
     if crs and crs.geodetic_crs and survey.system.crs and survey.system.crs.geodetic_crs:
         change = Transformer.from_crs(crs.to_2d(), survey.system.crs.to_2d(), always_xy=True)
         places = np.column_stack(change.transform(*places.T.tolist()))

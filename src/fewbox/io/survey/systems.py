@@ -11,7 +11,7 @@ from pyproj import CRS
 from pyproj.exceptions import CRSError
 
 from fewbox.errors import FewboxError
-from fewbox.io.folder import some
+from fewbox.io.folder import short_list
 from fewbox.io.reading import Refusal, reading
 from fewbox.io.scans.las_units import stated_units, units_of_system
 
@@ -30,8 +30,12 @@ def stated_system(header: laspy.LasHeader) -> System:
         crs = header.parse_crs()
         # Of GeoTIFF keys that spell out a projection, laspy gives only the geographic system. And a key
         # for the unit may contradict the EPSG code, which would put every object in the wrong place.
-        if crs and not crs.is_geographic and _across(units) == _across(units_of_system(crs)):
-            return System(_registered(crs.to_wkt()), units)
+        if (
+            crs
+            and not crs.is_geographic
+            and _horizontal_unit(units) == _horizontal_unit(units_of_system(crs))
+        ):
+            return System(_canonical(crs.to_wkt()), units)
     return System(None, units)
 
 
@@ -45,23 +49,23 @@ def given_system(text: str) -> System:
 
 
 def common_system(folder: Path, systems: dict[str, System]) -> System:
-    """Of the files, which are given by name. Those that differ from most are refused."""
+    """The one system of the files, which are given by name. Raises if they differ."""
     usual, _ = Counter(systems.values()).most_common(1)[0]
-    odd = [name for name, system in systems.items() if system != usual]
+    odd = [f"{name} has {system}" for name, system in systems.items() if system != usual]
     if odd:
         raise FewboxError(
-            f"{folder}: its files differ in their CRS: {some(f'{name} has {systems[name]}' for name in odd)}"
+            f"{folder}: its files differ in their CRS: {short_list(odd)}"
             f", and the rest {usual}; reproject them or, if they only state it wrongly, give --crs"
         )
     return usual
 
 
-def _across(units: str | None) -> str:
+def _horizontal_unit(units: str | None) -> str:
     return (units or "").partition(" and ")[0]
 
 
 @lru_cache(64)
-def _registered(wkt: str) -> CRS:
+def _canonical(wkt: str) -> CRS:
     """The EPSG's own definition where there is one, so that all spellings of a system are equal."""
     crs = CRS.from_wkt(wkt)
     code = (crs.source_crs or crs if crs.is_bound else crs).to_epsg()

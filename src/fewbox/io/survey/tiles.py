@@ -116,7 +116,7 @@ class Survey:
 
 
 def read_survey(folder: Path, crs: str | None, units: str, on_error: Callable[[FewboxError], None]) -> Survey:
-    """From the headers alone. `crs` and `units` rule over them."""
+    """From the headers alone. `crs` and `units` override them."""
     check_frame_names("auto", units)
     given, tiles, systems, errors = given_system(crs) if crs else None, [], {}, []
     for path in files_in(folder.absolute(), SUFFIXES):

@@ -8,7 +8,7 @@ from fewbox import ops
 from fewbox.geometry.scan import Scan
 from fewbox.geometry.terrain import Terrain, find_terrain
 
-MOST_POINTS = 6_000_000  # in a window; beyond that it is thinned as it is read
+MOST_POINTS = 6_000_000  # in a window; beyond that it is voxel downsampled as it is read
 
 
 def grown(window: np.ndarray, margin: float) -> np.ndarray:
@@ -34,9 +34,9 @@ def gather(pieces: Iterable[np.ndarray], window: np.ndarray, voxel: float) -> np
         kept.append(rows if (mask := inside(rows, window)).all() else rows.compress(mask, axis=0))
         total, waiting = total + len(kept[-1]), waiting + len(kept[-1])
         if waiting > MOST_POINTS:
-            kept, waiting = [_thinned(np.concatenate(kept), voxel)], 0
+            kept, waiting = [_voxel_downsample(np.concatenate(kept), voxel)], 0
     rows = np.concatenate(kept) if kept else np.empty((0, 4))
-    return _thinned(rows, voxel) if total > MOST_POINTS and waiting else rows
+    return _voxel_downsample(rows, voxel) if total > MOST_POINTS and waiting else rows
 
 
 def above_terrain(rows: np.ndarray, name: str) -> tuple[Scan, Terrain]:
@@ -49,5 +49,5 @@ def above_terrain(rows: np.ndarray, name: str) -> tuple[Scan, Terrain]:
     return Scan(points, colors, intensity, name, up="z", units="m"), terrain
 
 
-def _thinned(rows: np.ndarray, voxel: float) -> np.ndarray:
+def _voxel_downsample(rows: np.ndarray, voxel: float) -> np.ndarray:
     return rows.take(ops.voxel_sample(rows[:, :3], voxel), axis=0)

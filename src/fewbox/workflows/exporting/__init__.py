@@ -1,7 +1,7 @@
 """A model as one ONNX graph of standard operators.
 
-The learned layers are the product's own, traced. What it does in numpy or numba has a twin here, in
-PyTorch whose shapes follow the data. No tensor in the graph is ever empty, but for the outputs.
+The learned layers are the product's own, traced. Its numpy and numba steps are written again here, in
+PyTorch with dynamic shapes. No tensor in the graph is ever empty, except the outputs.
 """
 
 import io

@@ -1,4 +1,4 @@
-"""The twin of `Detector.detect`, for points that are upright and in metres."""
+"""A traceable version of `Detector.detect`, for points that are upright and in metres."""
 
 from collections.abc import Sequence
 
@@ -17,7 +17,7 @@ from fewbox.workflows.exporting.operators import rows, take, where_true
 FARTHEST = 1e8  # metres from the origin; no map goes so far
 STRAY = 20  # times the mean distance from the scan's middle
 REACH = 400.0  # from the middle at the model's scale, which bounds the ground's grid
-# Lone points, far under any scan. With them, every level has as many as the network needs.
+# Padding points, far under any scan. With them, every level has as many as the network needs.
 _FILLERS = torch.tensor([[0.0, 10.0 * number, -2 * REACH] for number in range(FEWEST_VOTERS)])
 
 

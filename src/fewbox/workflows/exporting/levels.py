@@ -1,4 +1,4 @@
-"""The twins of `geometry.ground` and `geometry.levels`."""
+"""Traceable versions of `geometry.ground` and `geometry.levels`."""
 
 import torch
 from torch import Tensor

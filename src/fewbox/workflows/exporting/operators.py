@@ -1,4 +1,4 @@
-"""ONNX operators that PyTorch's exporter lacks, or spells in a slow way."""
+"""ONNX operators that PyTorch's exporter lacks, or exports in a slow form."""
 
 from collections.abc import Callable
 from typing import Any
@@ -61,12 +61,12 @@ def _shift_right(graph: Any, whole: Any, bits: Any) -> Any:
 
 
 def _stable_sort(graph: Any, values: Any, *_: Any) -> Any:
-    """Ascending, along the only axis. TopK settles ties by index."""
+    """Ascending, along the only axis. TopK breaks ties by index."""
     return graph.op("TopK", values, graph.op("Shape", values), largest_i=0, outputs=2)
 
 
 # By the names of PyTorch's operators. They are right for the arguments that this package gives them.
-SPELLINGS: dict[str, Callable[..., Any]] = {
+SYMBOLICS: dict[str, Callable[..., Any]] = {
     "aten::__rshift_": _shift_right,
     "aten::__xor_": lambda graph, first, second: graph.op("BitwiseXor", first, second),
     "aten::mT": lambda graph, values: graph.op("Transpose", values, perm_i=[0, 2, 1]),

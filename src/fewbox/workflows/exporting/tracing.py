@@ -1,4 +1,4 @@
-"""The state in which the product's modules can be traced: plain twins, and none that takes every pair."""
+"""The state in which the product's modules can be traced: reference operations, with no all-pairs search."""
 
 import warnings
 from collections.abc import Iterator
@@ -10,7 +10,7 @@ from torch import Tensor
 
 from fewbox import ops
 from fewbox.workflows.exporting.neighbours import ball_query, three_nearest
-from fewbox.workflows.exporting.operators import OPSET, SPELLINGS, rows
+from fewbox.workflows.exporting.operators import OPSET, SYMBOLICS, rows
 
 
 def _gather(values: Tensor, indices: Tensor) -> Tensor:
@@ -47,7 +47,7 @@ def traceable() -> Iterator[None]:
         warnings.simplefilter("ignore")  # of the operations' checks on their arguments, which a trace drops
         for name, substitute in _SUBSTITUTES.items():
             stack.enter_context(patch(name, substitute))
-        for name, spelling in SPELLINGS.items():
-            torch.onnx.register_custom_op_symbolic(name, spelling, OPSET)
+        for name, symbolic in SYMBOLICS.items():
+            torch.onnx.register_custom_op_symbolic(name, symbolic, OPSET)
             stack.callback(torch.onnx.unregister_custom_op_symbolic, name, OPSET)
         yield

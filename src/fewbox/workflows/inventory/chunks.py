@@ -1,6 +1,6 @@
 """Cutting a survey into the squares that are searched one at a time. Lengths are metres.
 
-They are those of a quadtree on the survey's own coordinates, so they owe nothing to its cutting into files.
+They are cells of a quadtree on the survey's coordinates, and do not depend on how it is split into files.
 """
 
 from collections.abc import Iterator, Sequence
@@ -18,7 +18,7 @@ _QUARTERS = np.array([[0, 0], [0, 1], [1, 0], [1, 1]])
 
 
 class Chunk(NamedTuple):
-    square: np.ndarray  # (2, 2) the low and high x and y of the objects that it answers for
+    square: np.ndarray  # (2, 2) the low and high x and y of the object centres that it reports
     tiles: list[SortedTile]  # those with points in it or in its margin
 
 
@@ -27,7 +27,7 @@ def plan_chunks(tiles: Sequence[SortedTile], margin: float) -> list[Chunk]:
         return []
     blocks = [tile.blocks() for tile in tiles]
     bounds, counts = map(np.concatenate, zip(*blocks, strict=True))
-    instance_ids = np.repeat(np.arange(len(tiles)), [len(own) for _, own in blocks])
+    tile_ids = np.repeat(np.arange(len(tiles)), [len(own) for _, own in blocks])
 
     def cut(corner: np.ndarray, side: float, near: np.ndarray) -> Iterator[Chunk]:
         square = np.array([corner, corner + side])
@@ -39,7 +39,7 @@ def plan_chunks(tiles: Sequence[SortedTile], margin: float) -> list[Chunk]:
             for quarter in _QUARTERS:
                 yield from cut(corner + quarter * side / 2, side / 2, near)
         else:
-            yield Chunk(square, [tiles[number] for number in np.unique(instance_ids[near])])
+            yield Chunk(square, [tiles[number] for number in np.unique(tile_ids[near])])
 
     reach = 2 ** np.ceil(np.log2(FARTHEST))
     return list(cut(np.full(2, -reach), 2 * reach, np.arange(len(counts))))

@@ -42,7 +42,7 @@ def _local_cluster(jobs: int) -> LocalCluster:
         n_workers=jobs,
         threads_per_worker=1,
         processes=jobs > 1,
-        memory_limit=0,  # a job leaves nothing in Dask's care, so pausing a worker would free nothing
+        memory_limit=0,  # Dask holds no results, so pausing a worker would free nothing
         protocol="tcp://",
         host="127.0.0.1",
         # Dask serves its health routes even without a dashboard, and by default on every interface.

@@ -27,10 +27,10 @@ def stand(boxes: Boxes, points: np.ndarray, terrain: Terrain) -> tuple[Boxes, np
     boxes = replace(boxes, center=np.column_stack([boxes.center[:, :2], top - size[:, 2] / 2]), size=size)
     feet, tall = boxes.center[:, :2].copy(), np.flatnonzero(grounded & (top > STEM[1]))
     low = points[(points[:, 2] > STEM[0]) & (points[:, 2] < STEM[1])]
-    # Each box looks for itself, since two may share a stem, and a little way out, as it may miss one.
-    tree, reaches = KDTree(low[:, :2], balanced_tree=False), size[:, :2].max(1) / 2 + STEM_REACH
+    # Each box is searched separately, as two may share a stem, and with a margin, as it may miss its own.
+    tree, radii = KDTree(low[:, :2], balanced_tree=False), size[:, :2].max(1) / 2 + STEM_REACH
     for number in tall:
-        near = tree.query_ball_point(feet[number], reaches[number])
+        near = tree.query_ball_point(feet[number], radii[number])
         if len(near) >= FEWEST_POINTS and (axis := stem_axis(low[near])) is not None:
             feet[number] = axis
     return boxes.moved(terrain.at(feet)[:, None] * (0, 0, 1)), feet

@@ -23,27 +23,20 @@ def map_path(out: Path) -> Path:
 
 def save_map(path: Path, inventory: Inventory, survey: Survey, used: Collection[Path]) -> None:
     """The outlines of the tiles, in red those that were not `used`, and a dot at each foot."""
-    figure, faint, palette = (
-        new_figure(_WIDTH, _HEIGHT),
-        hex_color(FAINT_INK),
-        Palette(inventory.boxes.labels),
-    )
+    figure = new_figure(_WIDTH, _HEIGHT)
+    faint, palette = hex_color(FAINT_INK), Palette(inventory.boxes.labels)
     panel = figure.add_axes((0.08, 0.05, 0.72, 0.89), facecolor=hex_color(BACKGROUND))
     panel.set_aspect("equal", "datalim")
     panel.ticklabel_format(style="plain", useOffset=False)
     panel.tick_params(colors=faint, labelsize=13)
     panel.spines[:].set_visible(False)
-    tiles, used = (
-        [tile for tile in survey.tiles if tile.count and (abs(tile.bounds) < FARTHEST).all()],
-        set(used),
-    )
+    tiles = [tile for tile in survey.tiles if tile.count and (abs(tile.bounds) < FARTHEST).all()]
+    used = set(used)
     outlines = [(tile.bounds / survey.metres[:2])[[[0, 0], [1, 0], [1, 1], [0, 1]], [0, 1]] for tile in tiles]
     colors = [hex_color(FAINT_INK if tile.path in used else ALARM) for tile in tiles]
     panel.add_collection(PolyCollection(outlines, facecolors=colors, edgecolors=colors, alpha=0.2))
-    counts, dot = (
-        Counter(inventory.boxes.labels).most_common(),
-        np.clip(300 / np.sqrt(len(inventory) + 1), 1, 6),
-    )
+    counts = Counter(inventory.boxes.labels).most_common()
+    dot = np.clip(300 / np.sqrt(len(inventory) + 1), 1, 6)
     for name, _ in counts:  # the rare classes on top
         own, color = inventory.boxes.labels == name, hex_color(palette[name])
         panel.plot(*inventory.feet[own, :2].T, "o", color=color, markersize=dot, markeredgewidth=0)

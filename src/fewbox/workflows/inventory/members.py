@@ -10,7 +10,7 @@ from fewbox.workflows.inventory.sorting import SortedTile
 _MOST_BOXES = 1000  # at a time, which keeps few in each cell of the grid that they are looked up in
 
 
-def reaches(boxes: Boxes) -> np.ndarray:
+def bounding_windows(boxes: Boxes) -> np.ndarray:
     """(n, 2, 2) windows that hold all their points."""
     reach = (0.5 * np.hypot(boxes.size[:, 0], boxes.size[:, 1]) + 0.04 * boxes.size.max(1))[:, None]
     return np.stack([boxes.center[:, :2] - reach, boxes.center[:, :2] + reach], 1)
@@ -21,7 +21,7 @@ def members(points: np.ndarray, boxes: Boxes) -> np.ndarray:
     if not len(points):
         return np.empty(0, np.intp)
     window = np.array([[points[:, 0].min(), points[:, 1].min()], [points[:, 0].max(), points[:, 1].max()]])
-    near, axis = np.flatnonzero(overlap(reaches(boxes), window)), np.ptp(window, axis=0).argmax()
+    near, axis = np.flatnonzero(overlap(bounding_windows(boxes), window)), np.ptp(window, axis=0).argmax()
     numbers, boxes = np.append(near, -1), boxes[near]
     first = points[:, axis] < window[:, axis].mean() if len(near) > _MOST_BOXES else None
     if first is None or not first.any():

@@ -13,14 +13,29 @@ from fewbox.io.survey.systems import System
 
 @dataclass(frozen=True, eq=False)
 class Inventory:
-    """In the survey's own coordinates and units. An object's id is its index plus one."""
+    """The objects of a survey, in its own coordinates and units. An object's id is its index plus one.
 
-    boxes: Boxes  # upright, each from its foot up
-    feet: np.ndarray  # (n, 3)
-    point_counts: np.ndarray  # (n,)
-    sources: np.ndarray  # (n,) the name of the file with most of its points
+    Attributes:
+        boxes: Upright boxes, each from its foot up.
+        feet: `(n, 3)` where each object meets the ground.
+        point_counts: `(n,)` the points in each box, without ground points.
+        sources: `(n,)` the name of the file with most of each object's points.
+        system: The coordinate reference system and its units.
+        failures: An error for each file or chunk that is missing from the result.
+
+    Example:
+        ```python
+        trees = fewbox.take_inventory("tiles/", "trees.gpkg", "trees.safetensors")
+        tall = trees.feet[trees.boxes.size[:, 2] > 20]
+        ```
+    """
+
+    boxes: Boxes
+    feet: np.ndarray
+    point_counts: np.ndarray
+    sources: np.ndarray
     system: System
-    failures: list[FewboxError]  # of the files or chunks that are missing from it
+    failures: list[FewboxError]
 
     def __len__(self) -> int:
         return len(self.boxes)
@@ -31,7 +46,13 @@ class Inventory:
         return self.boxes.corners[:, :4, :2]
 
     def table(self) -> dict[str, np.ndarray]:
-        """The columns of the output. The heading is in degrees clockwise from grid north."""
+        """The output file's columns, by name. `heading` is in degrees clockwise from grid north.
+
+        Example:
+            ```python
+            pandas.DataFrame(trees.table())
+            ```
+        """
         (x, y, z), (length, width, height) = self.feet.round(3).T, self.boxes.size.round(3).T
         return {
             "id": np.arange(1, len(self) + 1),
@@ -49,8 +70,8 @@ class Inventory:
         }
 
 
-def each_once(boxes: Boxes, feet: np.ndarray) -> np.ndarray:
-    """The indices of the boxes that no better one repeats across a seam, from north to south."""
+def deduplicate(boxes: Boxes, feet: np.ndarray) -> np.ndarray:
+    """Non-maximum suppression across chunk borders: the kept indices, from north to south."""
     if not len(boxes):
         return np.empty(0, np.intp)
     classes = np.unique(boxes.labels.astype(str), return_inverse=True)[1]

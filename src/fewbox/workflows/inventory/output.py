@@ -56,13 +56,7 @@ def _geopackage(inventory: Inventory) -> bytes:
         path = Path(folder, "inventory.gpkg")
         for name, (kind, shapes) in layers.items():
             _write_layer(
-                path,
-                name,
-                kind,
-                shapes,
-                table,
-                crs.to_wkt() if crs else None,
-                dataset_options={"VERSION": "1.2"},
+                path, name, kind, shapes, table, crs and crs.to_wkt(), dataset_options={"VERSION": "1.2"}
             )
         return path.read_bytes()
 
@@ -89,7 +83,7 @@ def _write_layer(
     from pyogrio.raw import write
 
     with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "'crs' was not provided")  # reading the survey has said so
+        warnings.filterwarnings("ignore", "'crs' was not provided")  # `read_survey` has warned already
         columns, geometry = list(table.values()), shapely.to_wkb(shapes)
         write(file, geometry, columns, list(table), layer=name, geometry_type=kind, crs=crs, **more)
 

@@ -22,8 +22,8 @@ from fewbox.view.saving import check_replaceable
 from fewbox.workflows.inventory.chunks import plan_chunks
 from fewbox.workflows.inventory.map import map_path, save_map
 from fewbox.workflows.inventory.marking import check_markable, is_marked, mark
-from fewbox.workflows.inventory.members import count_members, reaches
-from fewbox.workflows.inventory.objects import Inventory, each_once
+from fewbox.workflows.inventory.members import bounding_windows, count_members
+from fewbox.workflows.inventory.objects import Inventory, deduplicate
 from fewbox.workflows.inventory.output import check_output, save_inventory
 from fewbox.workflows.inventory.search import DamagedTile, Search, margin_for, read_results, search_chunk
 from fewbox.workflows.inventory.sorting import SortedTile
@@ -50,7 +50,33 @@ def take_inventory(
     device: str = "auto",
     progress: Progress = silent,
 ) -> Inventory:
-    """What `fewbox inventory` does. A file that cannot be read is among the result's `failures`."""
+    """Map every object in a folder of LAS tiles, as `fewbox inventory` does. The same call resumes a run.
+
+    Args:
+        folder: The LAS or LAZ files of one survey.
+        out: The `.gpkg`, `.geojson`, `.csv` or `.dxf` file to write. A PNG map is written beside it.
+        model: A model file. The default is the bundled model.
+        marked: A folder for copies of the tiles in which each point has an `object_id`.
+        min_score: Objects that score less are left out.
+        classes: Only these classes.
+        crs: A coordinate system, such as `"EPSG:32633"`, that overrides the files' own.
+        units: A unit of length that overrides the files' own.
+        jobs: Worker processes on this machine. With more than 1, call this under
+            `if __name__ == "__main__":`.
+        scheduler: The address of a Dask scheduler, to run on a cluster instead.
+        work: Where to keep unfinished work. The default is beside `out`.
+        device: `"auto"`, `"cpu"`, or a PyTorch device such as `"cuda:1"`.
+        progress: Called as `progress(task, done, total)`. It may raise to cancel.
+
+    Returns:
+        The objects. A tile that cannot be read is listed in its `failures`, and does not stop the run.
+
+    Example:
+        ```python
+        trees = fewbox.take_inventory("tiles/", "trees.gpkg", "trees.safetensors")
+        print(len(trees), trees.failures)
+        ```
+    """
     need_extra("inventory", "distributed")
     from fewbox.workflows.inventory.cluster import connect
 
@@ -134,11 +160,11 @@ class _Run:
             raise errors[0]
         self.failures += errors
         boxes, feet = read_results([path for path in results if path.exists()], search)
-        kept = each_once(boxes, feet)
+        kept = deduplicate(boxes, feet)
         return boxes[kept], feet[kept]
 
     def boxes_near_tiles(self, boxes: Boxes) -> dict[SortedTile, np.ndarray]:
-        windows, near = reaches(boxes), {}
+        windows, near = bounding_windows(boxes), {}
         for tile in self.tiles:
             bounds = tile.blocks()[0]
             whole = np.array([bounds[:, 0].min(0, initial=np.inf), bounds[:, 1].max(0, initial=-np.inf)])

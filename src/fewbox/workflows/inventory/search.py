@@ -1,7 +1,7 @@
 """Finding the objects of one chunk. Lengths are metres, unless a comment says otherwise."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 
@@ -72,7 +72,7 @@ def read_results(results: Sequence[Path], search: Search) -> tuple[Boxes, np.nda
 
 
 class DamagedTile(FewboxError):
-    """A COPC file is decoded no sooner than a chunk needs it."""
+    """A COPC file is decoded only when a chunk needs it, so its damage shows during the search."""
 
     tile: Path
 
@@ -92,10 +92,7 @@ _detector = lru_cache(1)(Detector.load)
 
 def _find(submodel: Submodel, scan: Scan, square: np.ndarray, search: Search) -> Boxes:
     if not (near := inside(scan.points, grown(square, margin_for([submodel])))).all():
-        colors, intensity = (
-            None if field is None else field[near] for field in (scan.colors, scan.intensity)
-        )
-        scan = replace(scan, points=scan.points[near], colors=colors, intensity=intensity)
+        scan = scan.subset(near)
     if not len(scan.points):
         return Boxes.empty()
     step = ORIGIN_STEP / submodel.scale

@@ -1,6 +1,6 @@
 """The folder that keeps what a run has finished, so that the same command resumes it.
 
-Each file is named after all that it was made from. So a changed tile, model or option is never mistaken
+Each file is named by a hash of its inputs. So a changed tile, model or option is never mistaken
 for the old one, and costs only the chunks that it affects.
 """
 
