@@ -77,7 +77,7 @@ def label_twice(
     for copy in list_scans(into / "supplied"):
         source = sources[copy.name]
         copy.save_labels(Labels(boxes_of(source)[shots[source]]))
-    editor, fits = Editor(Teacher(Project(into / "clicked"), base, False, "auto", "auto"), 1.0), []
+    editor, fits = Editor(Teacher(Project(into / "clicked"), base, None, "auto", "auto"), 1.0), []
     for copy in editor.project.files:
         editor.opened = OpenScan.read(copy, Boxes.empty(), "auto", "auto", False)
         truth = boxes_of(sources[copy.name])

@@ -60,7 +60,7 @@ def detector():
 
 @pytest.fixture
 def teacher(folder, detector):
-    return Teacher(Project(folder), detector, False, "z", "m", steps=2)
+    return Teacher(Project(folder), detector, None, "z", "m", steps=2)
 
 
 @pytest.fixture

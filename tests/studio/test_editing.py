@@ -183,7 +183,7 @@ ENDLESS_TEACH = """
 import sys
 from fewbox.studio.project import Project
 from fewbox.studio.teacher import Detector, Teacher
-teacher = Teacher(Project(sys.argv[1]), Detector.load(), False, "z", "m", steps=100_000)
+teacher = Teacher(Project(sys.argv[1]), Detector.load(), None, "z", "m", steps=100_000)
 teacher.on_findings = lambda: print(teacher.status, flush=True)  # just before the model is written
 teacher.teach()
 teacher.wait()
@@ -198,7 +198,7 @@ def test_a_kill_in_the_middle_of_a_teach_loses_no_label(folder, new_editor, clic
         teaching.kill()
     assert b"busy=True" in status
     assert (folder / "a.json").read_bytes() == before
-    assert Teacher(Project(folder), detector, False, "z", "m").project.classes() == {"carton": 1}
+    assert Teacher(Project(folder), detector, None, "z", "m").project.classes() == {"carton": 1}
 
 
 @given(st.integers(0, 2), st.sampled_from([1, -1]), st.floats(-3, 3), st.tuples(*[st.floats(-2, 2)] * 3))

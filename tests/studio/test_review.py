@@ -9,12 +9,14 @@ from fewbox import Detector, FewboxError
 from fewbox.common.thresholds import DEFAULT_MIN_SCORE
 from fewbox.geometry.boxes import Boxes
 from fewbox.io.labels import Labels, read_labels, write_labels
+from fewbox.model.file import BUNDLED_MODEL
 from fewbox.model.submodel import Submodel
 from fewbox.nn.network import Network
 from fewbox.nn.settings import NetworkSettings
+from fewbox.studio.kept_model import KEPT_MODEL
 from fewbox.studio.project import Project
 from fewbox.studio.review import counts_table, unanswered
-from fewbox.studio.teacher import KEPT_MODEL, Model, Teacher
+from fewbox.studio.teacher import Model, Teacher
 
 
 def row_of(labels, scores=None, start=0):
@@ -26,7 +28,7 @@ def reviewing(teacher, new_editor, detector):
     """An editor, with three detections in its scan and one in the other."""
     near = DEFAULT_MIN_SCORE
     findings = {"a": row_of(["cup"] * 3, [0.99, near + 0.1, near + 0.3]), "b": row_of(["cup"], [near + 0.01])}
-    teacher.model = Model(detector, detector, "a test", findings)
+    teacher.model = Model(detector, "a test", findings)
     return new_editor()
 
 
@@ -103,7 +105,7 @@ def test_cancelling_the_fine_tune_keeps_the_instant_result_and_a_restart_finds_i
     assert set(teacher.model.findings["a"].labels) == {"carton"}
     assert [file.name for file in teacher.unsearched()] == ["b"]
     assert "carton" in Detector.load(folder / KEPT_MODEL).classes
-    assert Teacher(Project(folder), teacher.base, False, "z", "m").model.detector.classes == ("carton",)
+    assert Teacher(Project(folder), teacher.base, None, "z", "m").model.detector.classes == ("carton",)
 
 
 def test_a_failed_teach_says_why_and_frees_the_button(teacher):
@@ -117,8 +119,26 @@ def test_a_failed_teach_says_why_and_frees_the_button(teacher):
 
 def test_a_model_with_no_instant_teach_is_fine_tuned_at_once(folder, cartons):
     network = Network(NetworkSettings(classifier="linear"), 1).eval()
-    teacher = Teacher(Project(folder), Detector([Submodel(network, ("old",), ("old",))]), False, "z", "m", 1)
+    teacher = Teacher(Project(folder), Detector([Submodel(network, ("old",), ("old",))]), None, "z", "m", 1)
     teacher.project.files[0].save_labels(Labels(cartons[:1]))
     teacher.teach()
     teacher.wait()
     assert not teacher.status.failed and "carton" in teacher.model.detector.classes
+
+
+def test_a_cancelled_teach_leaves_the_fine_tuned_model_also_with_a_given_base(folder, cartons, detector):
+    def start(given):
+        return Teacher(Project(folder), detector, given, "z", "m", steps=1)
+
+    teacher = start(BUNDLED_MODEL)
+    teacher.project.files[0].save_labels(Labels(cartons[:1]))
+    teacher.teach()
+    teacher.wait()
+    tuned, kept = teacher.model, (folder / KEPT_MODEL).read_bytes()
+    teacher.on_findings = lambda: teacher.model is tuned or teacher.cancel()
+    teacher.teach()
+    teacher.wait()
+    assert teacher.status.text == "Cancelled. Showing the fine-tuned result."
+    assert teacher.model is tuned and (folder / KEPT_MODEL).read_bytes() == kept
+    assert start(BUNDLED_MODEL).model.detector.classes == ("carton",)
+    assert start(folder / "a.ply").model.title == "the given model"

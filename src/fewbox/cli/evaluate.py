@@ -62,7 +62,7 @@ def evaluate(
 
         files = [truth.scans[name] for name in result.names]
         print(
-            save_report(report, files, result.found, result.truth, result.scores, up=up, units=units),
+            save_report(report, files, result.found, result.truth, result.scores, up, units, result.caveat),
             file=sys.stderr,
         )
     failures.exit_if_any(len(result.names))

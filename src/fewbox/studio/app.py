@@ -29,7 +29,9 @@ class Studio:
         steps: int | None = None,
     ) -> None:
         self.project = Project(folder)
-        self.teacher = Teacher(self.project, Detector.load(model), model is not None, up, units, steps)
+        self.teacher = Teacher(
+            self.project, Detector.load(model), Path(model) if model else None, up, units, steps
+        )
         self._palette = Palette(self.project.classes())
         self._tabs: dict[int, Tab] = {}
         self._last_file = self.project.files[0]  # where a reloaded tab resumes

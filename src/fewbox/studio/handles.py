@@ -54,7 +54,9 @@ class Handles:
         if handle is self._middle:
             row = np.array([*handle.position, *self._before[3:6], SO3(handle.wxyz).compute_yaw_radians()])
         else:
-            row = pull_face(self._before, *_FACES[self._faces.index(handle)], handle.position)
+            # By identity: viser's handles compare equal whatever their node.
+            face = next(face for face, one in zip(_FACES, self._faces, strict=True) if one is handle)
+            row = pull_face(self._before, *face, handle.position)
         self._place(row)
         if event.phase == "end":
             self._held = None

@@ -5,6 +5,7 @@ import threading
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from fewbox.geometry.boxes import Boxes
 from fewbox.geometry.scan import Scan
 from fewbox.io.folder import ScanFile
 from fewbox.io.labels import Labels
+from fewbox.studio.kept_model import KeptModel
 from fewbox.studio.project import Project
 from fewbox.studio.review import unanswered
 from fewbox.teaching.prototypes import can_take_prototypes
@@ -21,7 +23,6 @@ from fewbox.teaching.prototypes import can_take_prototypes
 logger = logging.getLogger(__name__)
 
 LOWEST_SCORE = 0.05
-KEPT_MODEL = ".fewbox/taught.safetensors"  # in the folder, so that a restart loses no teaching
 _FIRST_LOOK = 3.0  # seconds of searching with the instant model before the fine-tune starts
 _BETWEEN_REPORTS = 0.25  # seconds
 
@@ -43,15 +44,23 @@ class Model:
     detector: Detector
     title: str
     findings: dict[str, Boxes] = field(default_factory=dict)  # by scan name
+    fine_tuned: bool = False
 
 
 class Teacher:
     def __init__(
-        self, project: Project, base: Detector, given: bool, up: str, units: str, steps: int | None = None
+        self,
+        project: Project,
+        base: Detector,
+        given: Path | None,
+        up: str,
+        units: str,
+        steps: int | None = None,
     ) -> None:
-        """`given` says that the user chose `base`, and so wants to see what it finds."""
+        """`given` is the file of `base` if the user chose it, and so wants to see what it finds."""
         self.project, self.base, self.up, self.units, self.steps = project, base, up, units, steps
-        self.model = Model(base, "the given model") if given else self._kept_model()
+        self._kept = KeptModel(project.folder, given)
+        self.model = self._kept_model() or (Model(base, "the given model") if given else None)
         self.status = Status(f"Showing {self.model.title}." if self.model else "")
         self.on_status: Callable[[], None] = lambda: None
         self.on_findings: Callable[[], None] = lambda: None
@@ -105,6 +114,16 @@ class Teacher:
             return
 
     def _teach(self) -> str:
+        """Until the fine-tune has ended, the last fine-tuned model is the one to fall back on."""
+        before = self.model
+        try:
+            return self._teach_in_stages()
+        except Exception:
+            if before and before.fine_tuned and not (self.model and self.model.fine_tuned):
+                self.model = before
+            raise
+
+    def _teach_in_stages(self) -> str:
         for instant in (True, False) if can_take_prototypes(self.base.submodels[0]) else (False,):
             detector = self.base.teach(
                 self.project.folder,
@@ -114,10 +133,11 @@ class Teacher:
                 units=self.units,
                 progress=self._progress,
             )
-            self.model = model = Model(detector, f"the {'instant' if instant else 'fine-tuned'} result")
+            title = f"the {'instant' if instant else 'fine-tuned'} result"
+            self.model = model = Model(detector, title, fine_tuned=not instant)
             self.on_findings()
             try:
-                detector.save(self.project.folder / KEPT_MODEL)
+                self._kept.save(detector, instant)
             except FewboxError as error:  # a read-only folder can still be taught from
                 logger.warning("%s", error)
             outcome = self._search_all(model, _FIRST_LOOK if instant else np.inf)
@@ -145,9 +165,9 @@ class Teacher:
         model.findings[file.name] = replace(found.plain(), labels=labels)
 
     def _kept_model(self) -> Model | None:
-        path = self.project.folder / KEPT_MODEL
         try:
-            return Model(Detector.load(path), "what was last taught here") if path.exists() else None
+            kept = self._kept.load()
+            return kept and Model(kept, "what was last taught here", fine_tuned=self._kept.is_fine_tuned)
         except FewboxError as error:
             logger.warning("%s", error)
             return None

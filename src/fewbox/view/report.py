@@ -51,6 +51,7 @@ def save_report(
     scores: Scores,
     up: str = "auto",
     units: str = "auto",
+    caveat: str = "",
 ) -> Path:
     """Writes `index.html`, which it returns, and its pictures. The three lists run in parallel."""
     folder, palette = Path(folder), Palette(scores.classes)
@@ -81,7 +82,7 @@ def save_report(
             save_close_up(folder / name, scan, frame, focus, boxes[shown], truth[index], palette)
     pictured = {name: mistake for name, mistake in pictured.items() if mistake.scan not in unread}
     with new_drawing(folder / "index.html", ".html") as file:
-        file.write(utf8(_page(scores, pictured, scans)))
+        file.write(utf8(_page(scores, pictured, scans, caveat)))
     return folder / "index.html"
 
 
@@ -129,7 +130,7 @@ def _mistakes(scores: Scores, scan: int, found: Boxes, truth: Boxes) -> Iterator
         )
 
 
-def _page(scores: Scores, pictured: dict[str, Mistake], scans: Sequence[ScanFile]) -> str:
+def _page(scores: Scores, pictured: dict[str, Mistake], scans: Sequence[ScanFile], caveat: str) -> str:
     def row(tag: str, *cells: object) -> str:
         return "<tr>" + "".join(f"<{tag}>{html.escape(str(cell))}</{tag}>" for cell in cells) + "</tr>"
 
@@ -142,7 +143,8 @@ def _page(scores: Scores, pictured: dict[str, Mistake], scans: Sequence[ScanFile
         *(row("td", *cells) for cells in classes),
         row("th", *means),
     ]
-    lines.append('</table><img src="precision-recall.png" alt="Precision against recall for each class">')
+    lines.append(f"</table><p><strong>{html.escape(caveat)}.</strong></p>" if caveat else "</table>")
+    lines.append('<img src="precision-recall.png" alt="Precision against recall for each class">')
     lines.append(
         f"<p>Each mistake, judged at IoU {THRESHOLDS[0]}, is red. Other labels are dashed in white.</p>"
     )

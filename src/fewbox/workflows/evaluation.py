@@ -42,6 +42,7 @@ class Evaluation:
     truth: list[Boxes]
     found: list[Boxes]
     scores: metrics.Scores
+    caveat: str = ""  # why the scores may be too high
 
     def summary(self) -> dict[str, Any]:
         return self.scores.summary() | {"scans": len(self.names)}
@@ -140,19 +141,20 @@ def compare(
             touching = (metrics.overlaps(boxes, known) > TOUCHING_IOU).any(1)
             boxes, unjudged = boxes[touching], unjudged + int((~touching).sum())
         detected.append(boxes)
+    caveat = ""
     if unjudged:
         partial = sum(labels.complete is False for labels in truth.values())
-        log.warning(
-            '%d of the scans say "complete": false, so %d detections away from any box in them count neither'
-            " way, and AP may be too high",
-            *(partial, unjudged),
+        caveat = (
+            f'{partial} of the scans say "complete": false, so {unjudged} detections away from any box in'
+            " them count neither way, and AP may be too high"
         )
+        log.warning("%s", caveat)
     scores = metrics.score(labelled, detected, ignore=ignore, thresholds=thresholds)
     _check_ranked(list(truth), detected, scores)
     named = {spelling[name] for boxes in found.values() for name in set(boxes.labels)}
     if named and named.isdisjoint(scores.classes):
         log.warning("no labelled class (%s) is among those found (%s)", *map(some, (scores.classes, named)))
-    return Evaluation(list(truth), labelled, detected, scores)
+    return Evaluation(list(truth), labelled, detected, scores, caveat)
 
 
 def _check_ranked(names: Sequence[str], found: Sequence[Boxes], scores: metrics.Scores) -> None:
