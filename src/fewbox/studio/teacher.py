@@ -167,7 +167,7 @@ class Teacher:
     def _kept_model(self) -> Model | None:
         try:
             kept = self._kept.load()
-            return kept and Model(kept, "what was last taught here", fine_tuned=self._kept.is_fine_tuned)
+            return Model(kept, "what was last taught here", {}, self._kept.is_fine_tuned) if kept else None
         except FewboxError as error:
             logger.warning("%s", error)
             return None

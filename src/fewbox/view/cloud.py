@@ -1,4 +1,4 @@
-"""A scan made ready to look at: upright, thinned, and with its ceiling off."""
+"""The points that are drawn of a scan: upright, downsampled, and with any ceiling removed."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -19,7 +19,7 @@ _PLAN_CELLS = 32
 
 
 @dataclass(frozen=True, eq=False)
-class Cloud:
+class DisplayCloud:
     points: np.ndarray  # (N, 3) float32 in the model's frame; every prefix is spread over the scan
     own_colors: np.ndarray | None  # (N, 3) uint8
     toward_viewer: float  # radians about z: the side from which the scan is best seen
@@ -34,12 +34,12 @@ class Cloud:
 
     @cached_property
     def bounds(self) -> np.ndarray:
-        """(2, 3): the low and high corner of all but stray points."""
+        """(2, 3): the low and high corner of all but outliers."""
         return _bounds(self.points)
 
     @property
     def outline(self) -> np.ndarray:
-        """Some points, none of them a stray, that span the scan."""
+        """Some points, none an outlier, that span the scan."""
         some, (low, high) = self.points[:5000], self.bounds
         typical = some[((some >= low) & (some <= high)).all(1)]
         return typical if len(typical) else self.bounds
@@ -61,7 +61,7 @@ class Cloud:
 
 def make_cloud(
     scan: Scan, frame: Frame, most_points: int, keep: Boxes | None = None, ceiling: bool = False
-) -> Cloud:
+) -> DisplayCloud:
     """`keep` holds boxes of the model's frame whose points stay even where the ceiling goes."""
     scan = without_failed_returns(scan)
     chosen = sample(np.arange(len(scan.points)), 4 * most_points)
@@ -76,7 +76,7 @@ def make_cloud(
     chosen, points = chosen[even], points[even]
     colors = None if scan.colors is None else scan.colors[chosen]
     plain = colors is None or not (colors != colors[:1]).any()
-    return Cloud(points, None if plain else colors, toward_viewer)
+    return DisplayCloud(points, None if plain else colors, toward_viewer)
 
 
 def _inside_any(boxes: Boxes, points: np.ndarray) -> np.ndarray:
@@ -98,7 +98,7 @@ def _span(points: np.ndarray) -> float:
 
 
 def _even_out(points: np.ndarray, most_points: int) -> np.ndarray:
-    """Indices that take points from where they crowd, such as round a scanner's foot."""
+    """Indices after voxel downsampling to `most_points`, which removes points from dense regions first."""
     kept, voxel = np.arange(len(points)), _span(points) / np.sqrt(most_points) / 2
     while len(kept) > most_points:
         kept, voxel = kept[voxel_downsample(points[kept], voxel)], voxel * 1.3

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from fewbox.ops.jit import kernel
-from fewbox.view.cloud import Cloud
+from fewbox.view.cloud import DisplayCloud
 from fewbox.view.style import BACKGROUND
 
 _LARGEST_DISC = 14.0  # pixels of radius
@@ -22,14 +22,14 @@ class Camera:
 
     @staticmethod
     def framing(
-        subject: np.ndarray, azimuth: float, elevation: float, width: int, height: int, distance: float = 1.6
+        points: np.ndarray, azimuth: float, elevation: float, width: int, height: int, distance: float = 1.6
     ) -> "Camera":
         """Fits (N, 3) points into the picture, from `distance` times their diagonal away."""
-        low, high = subject.min(0), subject.max(0)
+        low, high = points.min(0), points.max(0)
         diagonal = max(float(np.linalg.norm(high - low)), 1e-3)
         axes = _axes(azimuth, elevation)
         position = (low + high) / 2 - axes[2] * diagonal * distance
-        seen = (subject - position) @ axes.T
+        seen = (points - position) @ axes.T
         flat = seen[:, :2] / seen[:, 2:]
         size = np.array([width, height])
         focal = float((0.9 * size / np.maximum(np.ptp(flat, axis=0), 0.05 / distance)).min())
@@ -55,14 +55,14 @@ def _axes(azimuth: float, elevation: float) -> np.ndarray:
 
 
 def aim(
-    subject: np.ndarray, azimuth: float, elevation: float, opening: tuple[float, float]
+    points: np.ndarray, azimuth: float, elevation: float, opening: tuple[float, float]
 ) -> tuple[np.ndarray, np.ndarray]:
     """The nearest place that sees all (N, 3) points, and the point to turn about, for a fixed lens.
 
     `opening` holds the tangents of half the lens's horizontal and vertical angles.
     """
     axes = _axes(azimuth, elevation)
-    seen = subject @ axes.T
+    seen = points @ axes.T
     reach = seen[:, 2:] * opening
     before, after = (reach - seen[:, :2]).min(0), (reach + seen[:, :2]).min(0)
     middle = (after - before) / 2
@@ -70,7 +70,7 @@ def aim(
     return np.array([*middle, back]) @ axes, np.array([*middle, np.median(seen[:, 2])]) @ axes
 
 
-def render(cloud: Cloud, camera: Camera) -> np.ndarray:
+def render(cloud: DisplayCloud, camera: Camera) -> np.ndarray:
     """(height, width, 3) uint8."""
     pixels, depth = camera.project(cloud.points)
     radius = np.clip(cloud.spacing * camera.focal / depth, 0.8, _LARGEST_DISC)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fewbox.ops.jit import kernel
+from fewbox.simulate.sensors.scalars import cross
 from fewbox.simulate.shape import rotation
 
 _NEAR = 1e-3
@@ -49,7 +50,7 @@ def rasterise(triangles: np.ndarray, camera: Camera) -> tuple[np.ndarray, np.nda
     edge. Those three tests are linear in the pixel, as is 1 / depth, so nothing needs clipping.
     """
     rows, columns, focal = camera.rows, camera.columns, camera.focal
-    nearness = np.zeros((rows, columns), np.float32)
+    inverse_depth = np.zeros((rows, columns), np.float32)
     hit = np.zeros((rows, columns), np.int32)
     middle_x, middle_y = (columns - 1) / 2, (rows - 1) / 2
     (xx, xy, xz), (yx, yy, yz), (zx, zy, zz) = camera.axes[0], camera.axes[1], camera.axes[2]
@@ -74,7 +75,7 @@ def rasterise(triangles: np.ndarray, camera: Camera) -> tuple[np.ndarray, np.nda
             first, last = math.ceil(max(min(ys), 0.0)), math.floor(min(max(ys), rows - 1.0))
             if first > last or math.ceil(max(min(xs), 0.0)) > min(max(xs), columns - 1.0):
                 continue
-        bc, ca, ab = _cross(b, c), _cross(c, a), _cross(a, b)
+        bc, ca, ab = cross(b, c), cross(c, a), cross(a, b)
         volume = a[0] * bc[0] + a[1] * bc[1] + a[2] * bc[2]
         if abs(volume) < 1e-12:
             continue
@@ -89,9 +90,9 @@ def rasterise(triangles: np.ndarray, camera: Camera) -> tuple[np.ndarray, np.nda
             start = at_corner + per_row * row
             for column in range(math.ceil(span[0]), math.floor(span[1]) + 1):
                 near = np.float32(start + per_column * column)
-                if near > nearness[row, column]:
-                    nearness[row, column], hit[row, column] = near, index
-    return nearness, hit
+                if near > inverse_depth[row, column]:
+                    inverse_depth[row, column], hit[row, column] = near, index
+    return inverse_depth, hit
 
 
 @kernel(fastmath=True, inline=True)
@@ -100,11 +101,6 @@ def _project(triangles: np.ndarray, index: int, corner: int, origin: tuple, proj
     z = triangles[index, corner, 2] - origin[2]
     u, v, w = projection
     return u[0] * x + u[1] * y + u[2] * z, v[0] * x + v[1] * y + v[2] * z, w[0] * x + w[1] * y + w[2] * z
-
-
-@kernel(fastmath=True)
-def _cross(a: tuple, b: tuple) -> tuple:
-    return a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]
 
 
 @kernel(fastmath=True)
