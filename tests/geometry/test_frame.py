@@ -178,9 +178,12 @@ def test_a_scan_on_a_map_is_never_levelled(up):
 
 
 def test_walls_tell_a_leaning_street_from_a_sloping_one():
-    points, leaning = outdoors("street", "spinning"), np.roll(yaw_rotation(np.radians(15)), (1, 1), (0, 1))
-    assert degrees_off(find_frame(Scan(points @ leaning)), leaning[2]) < 3
-    assert find_frame(Scan(sloping(points, np.tan(np.radians(15)), np.pi / 2))).tilt == 0
+    streets = [outdoors("street", "spinning", seed) for seed in range(10)]
+    leaning = np.roll(yaw_rotation(np.radians(15)), (1, 1), (0, 1))
+    # Only about half of the streets have enough vertical surfaces to prove a lean. None may fake one.
+    assert sum(degrees_off(find_frame(Scan(points @ leaning)), leaning[2]) < 3 for points in streets) >= 4
+    for points in streets:
+        assert find_frame(Scan(sloping(points, np.tan(np.radians(15)), np.pi / 2))).tilt == 0
 
 
 @given(st.integers(0, 999), st.sampled_from(STYLES), st.sampled_from([1, 100, 1500, None]))

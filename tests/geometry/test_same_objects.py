@@ -14,7 +14,6 @@ from fewbox.simulate.file_frames import STYLES, random_file_frame
 from fewbox.simulate.floors import building
 from speed.frames import simulated
 
-TEACHING_STEPS = 20
 CLEAR, FAINT = 0.5, 0.2  # an object with the first score one way must have the second the other way
 
 
@@ -35,25 +34,35 @@ def matched(first, second, iou=0.5):
     return [*same.any(1)[first.scores >= CLEAR], *same.any(0)[second.scores >= CLEAR]]
 
 
-def agreement(detector, scans, style):
+@pytest.fixture(scope="module")
+def simulated_rooms(detector):
+    return [(points, detector.detect(points, FAINT)) for points in simulated("room", "fused", 8)]
+
+
+@pytest.fixture(scope="module")
+def real_rooms(detector, real_data):
+    scans = [read_scan(path).points for path in sorted((real_data / "rooms").glob("*.ply"))]
+    return [(points, detector.detect(points, FAINT)) for points in scans]
+
+
+def agreement(detector, rooms, style):
+    """`rooms` are points, each with the detections in its own coordinates."""
     rng, hits = np.random.default_rng(0), []
-    for points in scans:
+    for points, expected in rooms:
         saving = random_file_frame(rng, style, points)
-        found = detector.detect(saving.points_to_scan(points), FAINT)
-        hits += matched(detector.detect(points, FAINT), upright(found, saving))
+        hits += matched(expected, upright(detector.detect(saving.points_to_scan(points), FAINT), saving))
     assert len(hits) >= 8
     return np.mean(hits)
 
 
 @pytest.mark.parametrize("style", STYLES)
-def test_simulated_rooms(detector, style):
-    assert agreement(detector, simulated("room", "fused", 8), style) >= 0.9
+def test_simulated_rooms(detector, simulated_rooms, style):
+    assert agreement(detector, simulated_rooms, style) >= 0.9
 
 
 @pytest.mark.parametrize("style", STYLES)
-def test_real_rooms(detector, real_data, style):
-    scans = [read_scan(path).points for path in sorted((real_data / "rooms").glob("*.ply"))]
-    assert agreement(detector, scans * 2, style) >= 0.85
+def test_real_rooms(detector, real_rooms, style):
+    assert agreement(detector, real_rooms * 2, style) >= 0.85
 
 
 def test_a_floor_keeps_the_accuracy_of_its_rooms(detector):
@@ -66,7 +75,7 @@ def test_a_floor_keeps_the_accuracy_of_its_rooms(detector):
 
 
 def test_a_raw_camera_frame_gives_the_objects_of_its_levelled_copy(detector, real_data):
-    taught = detector.teach(real_data / "tabletop/pool", steps=TEACHING_STEPS)
+    taught = detector.teach(real_data / "tabletop/pool", instant=True)
     raw = read_scan(real_data / "scans/learn35.pcd")
     levelled = read_scan(real_data / "tabletop/query/learn35.ply")
     # The copy has the camera above its origin, facing +y, and the table at height 0.

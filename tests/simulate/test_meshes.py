@@ -1,3 +1,4 @@
+import sys
 import zipfile
 
 import numpy as np
@@ -21,6 +22,15 @@ def test_decimation_keeps_the_surface_and_a_thin_leg():
     assert 300 < len(coarse.faces) <= 400
     nearest = cKDTree(trimesh.sample.sample_surface(coarse, 100_000, seed=0)[0])
     assert nearest.query(trimesh.sample.sample_surface(fine, 2000, seed=0)[0])[0].max() < 0.025
+
+
+def test_only_a_large_mesh_needs_the_extra(tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "fast_simplification", None)
+    trimesh.creation.icosphere(2).export(tmp_path / "ball.stl")
+    assert len(convert(tmp_path)[0].faces) == 320
+    trimesh.creation.icosphere(4).export(tmp_path / "ball.stl")
+    with pytest.raises(FewboxError, match=r"ball\.stl: has over 1,500 faces.*fewbox\[meshes\]"):
+        convert(tmp_path)
 
 
 def test_a_folder_of_meshes_adds_kinds_named_after_its_files_and_folders(tmp_path):

@@ -76,11 +76,12 @@ def test_a_spinning_lidar_has_the_steps_and_height_asked_for():
     assert scene.viewpoint.tolist() == [0, 0, 0.9]
     x, y, z = (scene.points - scene.viewpoint).T
     azimuths, elevations = np.degrees(np.arctan2(x, y)), np.degrees(np.arctan2(z, np.hypot(x, y)))
-    ahead = np.abs(azimuths) < 3
-    steps = np.diff(np.sort(elevations[ahead]))
-    assert np.median(steps[steps > 0.7]) == pytest.approx(2, abs=0.4)
-    lowest = ahead & (elevations < elevations[ahead].min() + 1)
-    assert np.median(np.diff(np.sort(azimuths[lowest]))) == pytest.approx(0.5, abs=0.05)
+    # Points are blurred sideways, so the steps show as a period and a count, not as gaps between neighbours.
+    ahead, periods = np.abs(azimuths) < 10, np.arange(1.2, 4, 0.02)
+    coherence = np.abs(np.exp(2j * np.pi * elevations[ahead] / periods[:, None]).sum(1))
+    assert periods[coherence.argmax()] == pytest.approx(2, abs=0.1)
+    lowest = ahead & (elevations < elevations[ahead].min() + 1.5)
+    assert 20 / lowest.sum() == pytest.approx(0.5, abs=0.05)
     assert np.abs(scene.points[lowest, 2]).max() < 0.25
 
 
