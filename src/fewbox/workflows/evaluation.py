@@ -45,6 +45,7 @@ class Evaluation:
     targets: list[Boxes]
     predictions: list[Boxes]
     scores: metrics.Scores
+    caveat: str = ""  # why the scores may be too high
 
     def summary(self) -> dict[str, Any]:
         return self.scores.summary() | {"scans": len(self.names)}
@@ -148,7 +149,7 @@ def compare(
     thresholds: Sequence[float] = metrics.THRESHOLDS,
 ) -> Evaluation:
     spelling = _spellings(targets.values(), predictions.values())
-    labelled, detected, ignore, unscored_count = [], [], [], 0
+    labelled, detected, ignore, skipped = [], [], [], 0
     for name, labels in targets.items():
         boxes = _respelled(predictions.get(name, Boxes.empty()), spelling)
         labelled.append(_standing_as(_respelled(labels.boxes, spelling), boxes))
@@ -157,15 +158,16 @@ def compare(
             negatives = _standing_as(_respelled(labels.negatives, spelling), boxes)
             known = Boxes.join([labelled[-1], negatives])
             touching = (metrics.overlaps(boxes, known) > TOUCHING_IOU).any(1)
-            boxes, unscored_count = boxes[touching], unscored_count + int((~touching).sum())
+            boxes, skipped = boxes[touching], skipped + int((~touching).sum())
         detected.append(boxes)
-    if unscored_count:
+    caveat = ""
+    if skipped:
         partial = sum(labels.complete is False for labels in targets.values())
-        log.warning(
-            '%d of the scans say "complete": false, so %d detections away from any box in them count neither'
-            " way, and AP may be too high",
-            *(partial, unscored_count),
+        caveat = (
+            f'{partial} of the scans say "complete": false, so {unscored_count} detections away from any box'
+            " in them count neither way, and AP may be too high"
         )
+        log.warning("%s", caveat)
     scores = metrics.score(labelled, detected, ignore=ignore, thresholds=thresholds)
     _check_ranked(list(targets), detected, scores)
     named = {spelling[name] for boxes in predictions.values() for name in set(boxes.labels)}
@@ -173,7 +175,7 @@ def compare(
         log.warning(
             "no labelled class (%s) is among those found (%s)", *map(short_list, (scores.classes, named))
         )
-    return Evaluation(list(targets), labelled, detected, scores)
+    return Evaluation(list(targets), labelled, detected, scores, caveat)
 
 
 def _check_ranked(names: Sequence[str], predictions: Sequence[Boxes], scores: metrics.Scores) -> None:
