@@ -164,7 +164,7 @@ def compare(
     if skipped:
         partial = sum(labels.complete is False for labels in targets.values())
         caveat = (
-            f'{partial} of the scans say "complete": false, so {unscored_count} detections away from any box'
+            f'{partial} of the scans say "complete": false, so {skipped} detections away from any box'
             " in them count neither way, and AP may be too high"
         )
         log.warning("%s", caveat)
