@@ -47,6 +47,7 @@ def _geopackage(inventory: Inventory) -> bytes:
     import shapely
 
     table, crs = _table(inventory), inventory.system.crs
+    wkt = crs.to_wkt() if crs else None
     layers = {
         "objects": ("Point Z", shapely.points(inventory.feet.round(3))),
         "footprints": ("Polygon", shapely.polygons(inventory.footprints.round(3))),
@@ -55,9 +56,7 @@ def _geopackage(inventory: Inventory) -> bytes:
     with writing(tempfile.gettempdir()), tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "inventory.gpkg")
         for name, (kind, shapes) in layers.items():
-            _write_layer(
-                path, name, kind, shapes, table, crs and crs.to_wkt(), dataset_options={"VERSION": "1.2"}
-            )
+            _write_layer(path, name, kind, shapes, table, wkt, dataset_options={"VERSION": "1.2"})
         return path.read_bytes()
 
 
