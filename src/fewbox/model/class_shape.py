@@ -26,6 +26,18 @@ class ClassShape(NamedTuple):
     front: int | None  # quarter turns from the network's front to the labels'; None: they have no front
     aligned: bool = False  # the labels all have yaw 0, as from a tool that cannot turn a box
 
+    @property
+    def trust(self) -> float:
+        """From 1 for a class of one size down to LEAST_TRUST."""
+        return float(np.interp(np.median(self.spread), OF_ONE_SIZE, (1, LEAST_TRUST)))
+
+    @property
+    def end_on_below(self) -> float:
+        """The log of the length under which a box is taken for an end of a long object of one size."""
+        length, width, _ = self.size
+        is_long = length - width > ELONGATED * max(self.spread[:2]) and self.trust > 0.5
+        return (length + width) / 2 if is_long else -100.0
+
     @staticmethod
     def from_json(fields: dict[str, Any]) -> "ClassShape":
         size, spread, bias = (tuple(map(float, fields[name])) for name in ("size", "spread", "bias"))
@@ -41,15 +53,15 @@ def apply_shape(shape: ClassShape, objects: Objects) -> tuple[np.ndarray, np.nda
     boxes = objects.boxes.astype(np.float64)
     errors, spread = objects.errors.astype(np.float64), np.array(shape.spread)
     # Of a long thing seen from its end, the network's length is the width, and the true length is hidden.
-    length, width, _ = shape.size
-    end_on = (length - width > ELONGATED * spread[:2].max()) & (np.log(boxes[:, 3]) < (length + width) / 2)
+    end_on = np.log(boxes[:, 3]) < shape.end_on_below
     boxes[end_on] = turned_to(boxes[end_on], boxes[end_on, 6] + np.pi / 2)
     errors[end_on, 0], errors[end_on, 1] = HIDDEN_ERROR, errors[end_on, 0]
     estimate = np.log(boxes[:, 3:6]) + shape.bias
-    trust = np.interp(np.median(spread), OF_ONE_SIZE, (1, LEAST_TRUST))
-    surprise, variance = shape.size - estimate, trust * WEIGHED_ERROR * errors**2
+    surprise, variance = shape.size - estimate, shape.trust * WEIGHED_ERROR * errors**2
     sizes = np.exp(estimate + surprise * variance / (variance + spread**2))
-    oddness = trust * (surprise**2 / (spread**2 + EXCUSED_ERROR * errors**2)).sum(1) / ODD_SIZE_SPREADS**2
+    oddness = (
+        shape.trust * (surprise**2 / (spread**2 + EXCUSED_ERROR * errors**2)).sum(1) / ODD_SIZE_SPREADS**2
+    )
     boxes = _resized(boxes, sizes, objects.seen)
     if shape.front is not None:
         boxes = turned_to(

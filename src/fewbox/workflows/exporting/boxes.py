@@ -3,7 +3,6 @@
 import math
 from collections.abc import Sequence
 
-import numpy as np
 import torch
 from torch import Tensor
 from torch.nn.functional import normalize, pad
@@ -102,9 +101,8 @@ def _recalibrated(scores: Tensor, gains: Tensor) -> Tensor:
 
 def _shape_row(shape: class_shape.ClassShape | None) -> list[float]:
     if shape is None:
-        return [0.0] + [1.0] * 13
-    trust = np.interp(np.median(shape.spread), class_shape.OF_ONE_SIZE, (1, class_shape.LEAST_TRUST))
-    others = trust, shape.front is not None, shape.front or 0, shape.aligned
+        return [0.0] + [1.0] * 14
+    others = shape.trust, shape.end_on_below, shape.front is not None, shape.front or 0, shape.aligned
     return [1.0, *shape.size, *shape.spread, *shape.bias, *map(float, others)]
 
 
@@ -112,10 +110,10 @@ def _apply_shape(
     table: Tensor, boxes: Tensor, seen: Tensor, fronts: Tensor, errors: Tensor
 ) -> tuple[Tensor, Tensor]:
     """`table` has the `_shape_row` of each box's class."""
-    _, size, spread, bias, trust, has_front, front, aligned = table.split([1, 3, 3, 3, 1, 1, 1, 1], 1)
-    length, width = size[:, :1], size[:, 1:2]
-    oblong = length - width > class_shape.ELONGATED * spread[:, :2].amax(1, keepdim=True)
-    end_on = oblong & (boxes[:, 3:4].log() < (length + width) / 2)
+    _, size, spread, bias, trust, end_on_below, has_front, front, aligned = table.split(
+        [1, 3, 3, 3, 1, 1, 1, 1, 1], 1
+    )
+    end_on = boxes[:, 3:4].log() < end_on_below
     boxes = torch.where(end_on, _turned_to(boxes, boxes[:, 6:] + math.pi / 2), boxes)
     errors = torch.where(end_on, pad(errors[:, [0, 2]], (1, 0), value=class_shape.HIDDEN_ERROR), errors)
     estimate = boxes[:, 3:6].log() + bias
