@@ -13,7 +13,7 @@ from fewbox.io.labels import Labels, write_labels
 from fewbox.io.scans import write_ply
 from fewbox.model.decoding import recalibrated
 from fewbox.simulate import SimulationSettings, simulate_scene
-from fewbox.teaching.calibration import Evidence, best_threshold, offset_for
+from fewbox.teaching.calibration import ClassScores, best_threshold, offset_for
 
 PLACES = {
     "piano": {"setting": "room", "sensor": "depth"},
@@ -51,6 +51,6 @@ def test_a_few_boxes_find_the_rest_at_the_default_score(base, tmp_path, caplog, 
 def test_the_threshold_parts_the_objects_from_the_rest_however_low_they_score(typical, seed):
     rng = np.random.default_rng(seed)
     objects, rest = typical * rng.uniform(0.8, 1.1, 40), typical * rng.uniform(0.02, 0.25, 100)
-    threshold = best_threshold(Evidence(objects[:5], np.zeros(0), np.append(objects[5:], rest)))
+    threshold = best_threshold(ClassScores(objects[:5], np.zeros(0), np.append(objects[5:], rest)))
     assert rest.max() < threshold < objects.min()
     assert recalibrated(threshold, offset_for(threshold)) == pytest.approx(DEFAULT_MIN_SCORE)

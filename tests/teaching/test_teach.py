@@ -205,7 +205,7 @@ def test_many_examples_cost_no_more_looks_and_all_can_reach_the_fine_tune(base, 
     monkeypatch.setattr("fewbox.teaching.teacher.MOST_EMBEDDED", 2)
     offered, views = [], set()
     monkeypatch.setattr("fewbox.teaching.teacher.fine_tune", lambda *given: offered.extend(given[3]))
-    base.teach(folder, progress=lambda stage, _, total: stage.startswith("Looking") and views.add(total))
+    base.teach(folder, progress=lambda stage, _, total: stage.startswith("Embedding") and views.add(total))
     examples = read_support_set(folder, (), "auto", "auto", silent).examples
     assert views == {2 * MOST_VIEWS * len({example.label for example in examples})}
     assert len(offered) == len(examples) and len({cut().name for cut in offered}) == 5

@@ -1,4 +1,4 @@
-"""Colour and intensity, which settle what shape leaves open. The network never sees them."""
+"""Colour and intensity as a late cue between classes of one shape. The network never sees them."""
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -20,7 +20,7 @@ SOLE = 0.12  # the share of a box's height, from the bottom, that may hold groun
 APART = (2.0, 4.0)
 FAR = 3.0  # standard deviations from a class's mean
 MOST_EVIDENCE = 8.0  # logits
-BENEFIT_OF_THE_DOUBT = 2.5  # logits, for a class against a rejected box or an odd colour
+CLASS_BIAS = 2.5  # logits, for a class against a rejected box or an odd colour
 
 
 class Appearance(NamedTuple):
@@ -112,4 +112,4 @@ def apply_appearance(
             np.minimum(to_nothing, _evidence(described, own.mean, rejected, own.spread), out=to_nothing)
     shares = scores * np.exp(against.T) + 1e-30
     passed = shares * (scores.sum(1) / shares.sum(1))[:, None]
-    return passed * (1 + np.exp(-BENEFIT_OF_THE_DOUBT)) / (1 + np.exp(-doubts.T - BENEFIT_OF_THE_DOUBT))
+    return passed * (1 + np.exp(-CLASS_BIAS)) / (1 + np.exp(-doubts.T - CLASS_BIAS))

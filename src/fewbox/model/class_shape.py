@@ -1,4 +1,4 @@
-"""What a class's examples say about its boxes: how large they are, and which side is the front."""
+"""A class's size prior and front, and how they correct the network's boxes and scores."""
 
 from typing import Any, NamedTuple
 

@@ -37,7 +37,7 @@ def decode(
     found, scores = select(found, likely), scores[likely]
     if submodel.appearances:
         scores = apply_appearance(submodel.appearances, submodel.shown, scores, describe(found.boxes))
-    if submodel.shapes:  # an object that two taught classes share is still one that the person wants
+    if submodel.shapes:  # an object that two taught classes share is still one that the user wants
         scores *= (scores.sum(1) / scores.max(1, initial=1e-30))[:, None]
     parts = []
     for column in map(submodel.shown.index, names):

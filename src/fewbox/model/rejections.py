@@ -1,4 +1,4 @@
-"""Boxes that a person rejected, which a model remembers so as never to report them again in their scans."""
+"""Boxes that a user rejected, which a model remembers so as never to report them again in their scans."""
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple

@@ -1,4 +1,4 @@
-"""Simulated scenes to set the examples in. Their own objects keep up the sense of what an object is."""
+"""Simulated scenes to paste the examples into. Their own objects keep objectness from being forgotten."""
 
 from dataclasses import replace
 from typing import NamedTuple

@@ -1,4 +1,4 @@
-"""Scores that mean the same for every class: each one's best threshold is moved to the default score."""
+"""Score calibration: shift each class's logits so that its best threshold becomes the default score."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -17,26 +17,28 @@ from fewbox.teaching.prototypes import left_out_cosines
 
 HIT_IOU, SAME_BOX_IOU = 0.25, 0.5
 LEAST_SCORE = 0.005
-# An unlabelled find is as likely right as wrong at this share of its class's typical score, and the odds
+# An unlabelled detection is as likely right as wrong at this share of its class's typical score, and the odds
 # rise with this power of the score.
 EVEN_SHARE, STEEPNESS = 0.6, 7.0
-USUAL_SCORES = np.array([0.55, 0.3, 0.1, 0.03])  # count as finds of every class, so that a few decide little
+USUAL_SCORES = np.array(
+    [0.55, 0.3, 0.1, 0.03]
+)  # pseudo-detections, as a prior for classes with few real ones
 THRESHOLDS = np.geomspace(0.02, 0.8, 60)
 BLUR = 0.2  # in the log of a score: how much it would differ in another scan of the same object
 PLATEAU = 0.015  # thresholds within about this much of the best F1 are averaged
 
 
-class Evidence(NamedTuple):
-    """The scores of one class's finds, before calibration."""
+class ClassScores(NamedTuple):
+    """The scores of one class's detections, before calibration."""
 
     right: np.ndarray  # of each labelled object; 0 where it was not found
     wrong: np.ndarray  # of rejected boxes, and of unlabelled ones in complete scans
     unlabelled: np.ndarray  # of the rest
 
 
-def gather_evidence(
+def class_scores(
     submodel: Submodel, candidates: Sequence[Candidates], examples: dict[str, Tensor]
-) -> dict[str, Evidence]:
+) -> dict[str, ClassScores]:
     """An object among a class's (n, width) `examples` is scored as if its prototype had left it out."""
     lists: dict[str, tuple[list, list, list]] = {name: ([], [], []) for name in submodel.shown}
     for found in candidates:
@@ -56,7 +58,7 @@ def gather_evidence(
             right.extend(scores)
             wrong.extend(own.scores[false & ~hits.any(0)])
             unlabelled.extend(own.scores[~false & ~hits.any(0)])
-    return {name: Evidence(*map(np.array, parts)) for name, parts in lists.items()}
+    return {name: ClassScores(*map(np.array, parts)) for name, parts in lists.items()}
 
 
 def _left_out_factors(submodel: Submodel, name: str, examples: Tensor, embeddings: np.ndarray) -> np.ndarray:
@@ -67,8 +69,8 @@ def _left_out_factors(submodel: Submodel, name: str, examples: Tensor, embedding
     return recalibrated(chances, -logits[(embeddings @ examples.numpy().T).argmax(1)]) / chances
 
 
-def best_threshold(evidence: Evidence) -> float:
-    """That with the highest expected F1. Which of the finds happen to be labelled matters little."""
+def best_threshold(evidence: ClassScores) -> float:
+    """The threshold with the highest expected F1. It hardly depends on which detections are labelled."""
     unsure = np.concatenate([evidence.unlabelled, USUAL_SCORES])
     scores = np.concatenate([evidence.right, unsure, evidence.wrong]).clip(min=1e-4)
     odds = (unsure / (EVEN_SHARE * np.average(scores, weights=scores**4))) ** STEEPNESS

@@ -1,4 +1,4 @@
-"""What a network finds in the person's own scans, and what their labels say of each find."""
+"""Run a submodel on the user's labelled scans, for calibration and for finding negatives."""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -24,7 +24,7 @@ LEAST_OBJECTNESS = 0.02
 class Candidates(NamedTuple):
     scan: LabelledScan
     objects: Objects  # at the model's scale
-    labelled: Boxes  # the person's boxes in the part that was searched, at that scale
+    labelled: Boxes  # the user's boxes in the part that was searched, at that scale
     rejected: Boxes
     scale: float
 
@@ -36,7 +36,7 @@ class Candidates(NamedTuple):
 def find_candidates(
     submodel: Submodel, scans: Sequence[LabelledScan], progress: Progress
 ) -> list[Candidates]:
-    """In the scans that say most about the submodel's classes. Of a large one, only near its boxes."""
+    """Scans with rejections or complete labels come first. A large scan is searched only near its boxes."""
     told = [(scan, _own(submodel, scan.scene.boxes), _own(submodel, scan.negatives)) for scan in scans]
     told = [
         (scan, boxes, rejected)

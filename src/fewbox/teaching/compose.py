@@ -1,4 +1,4 @@
-"""New scenes from old examples: reshaped, set down in a backdrop, hiding it and hidden by it."""
+"""Copy-paste augmentation: examples are resized and placed in a simulated scene, with occlusion."""
 
 from collections.abc import Sequence
 from dataclasses import replace

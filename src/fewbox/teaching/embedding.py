@@ -1,4 +1,4 @@
-"""What a network makes of the examples."""
+"""The network's embedding and box for each example, averaged over augmented views."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -26,7 +26,7 @@ VIEW = Augmentation(zoom=1.08, scaled_zoom=1.15, stretch=1.04, tilt=0.01, lost_f
 VIEW_SEEDS = 1200
 
 
-class Subject(NamedTuple):
+class ExampleScenes(NamedTuple):
     scenes: Sequence[Scene]  # that show one object
     boxes: Sequence[int]  # which box it is in each
 
@@ -40,14 +40,18 @@ class ExampleFeatures(NamedTuple):
 
 @torch.no_grad()
 def embed_examples(
-    network: Network, subjects: Sequence[Subject], band: Band, rng: np.random.Generator, progress: Progress
+    network: Network,
+    sources: Sequence[ExampleScenes],
+    band: Band,
+    rng: np.random.Generator,
+    progress: Progress,
 ) -> ExampleFeatures:
-    """Each subject from several sides, by the proposals nearest to its centre."""
-    if not subjects:
+    """Each view's proposals are weighted by their quality and their distance to the example's centre."""
+    if not sources:
         return ExampleFeatures(*(torch.zeros(0, *shape) for shape in ([EMBEDDING_WIDTH], [2], [2, 3], [2])))
-    each = int(np.clip(VIEWS // len(subjects), 1, MOST_VIEWS))
+    each = int(np.clip(VIEWS // len(sources), 1, MOST_VIEWS))
     views = []
-    for scenes, boxes in subjects:
+    for scenes, boxes in sources:
         for turn in range(each):
             scene, box = scenes[turn % len(scenes)], boxes[turn % len(scenes)]
             alone = scene.with_boxes(np.arange(len(scene.boxes)) == box)
@@ -56,7 +60,7 @@ def embed_examples(
             else:
                 sample = augment(alone, rng, VIEW)
             views.append(_view(network, sample))
-            progress("Looking at the examples", len(views), each * len(subjects))
+            progress("Embedding the examples", len(views), each * len(sources))
     means = [torch.stack(part).unflatten(0, (-1, each)).mean(1).cpu() for part in zip(*views, strict=True)]
     return ExampleFeatures(normalize(means[0], dim=-1), *means[1:])
 

@@ -41,26 +41,26 @@ def fine_tune(
     run: Run,
 ) -> None:
     """Train the new submodel's network in place. Unless its head is new, prototypes and norms stay fixed."""
-    anew = not can_take_prototypes(parent)
+    new_head = not can_take_prototypes(parent)
     numbering = class_numbering(submodel, parent, group, recipe)
     if submodel.network.masks is not None:  # boxes do not say which points are their objects'
-        submodel.network.masks.requires_grad_(anew)
+        submodel.network.masks.requires_grad_(new_head)
     stage = Stage(
         f"Teaching {', '.join(group.classes)}",
         DetectionObjective(submodel.network),
         _Batches(group, own, numbering, recipe, run.seed, submodel.network.settings.by_voxels, {}),
         recipe.steps,
-        partial(adamw, rate=NEW_HEAD_RATE if anew else recipe.rate, decay=0.0),
-        frozen=() if anew else (submodel.network,),
+        partial(adamw, rate=NEW_HEAD_RATE if new_head else recipe.rate, decay=0.0),
+        frozen=() if new_head else (submodel.network,),
     )
     train(stage, run)
-    if not anew:
+    if not new_head:
         evidence = max(1, max(len(group.examples), len(own)) / len(group.classes))
-        _move_back(submodel, parent, recipe.base_weight / (recipe.base_weight + evidence))
+        _average_with_parent(submodel, parent, recipe.base_weight / (recipe.base_weight + evidence))
 
 
 @torch.no_grad()
-def _move_back(submodel: Submodel, parent: Submodel, share: float) -> None:
+def _average_with_parent(submodel: Submodel, parent: Submodel, share: float) -> None:
     for tuned, old in zip(submodel.network.parameters(), parent.network.parameters(), strict=True):
         tuned.lerp_(old, share)
 

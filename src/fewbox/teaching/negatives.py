@@ -18,7 +18,7 @@ from fewbox.teaching.support import LabelledScan
 
 TOUCHING_IOU = 0.05
 WRONG_OBJECT_IOU = 0.25  # another box on a wrong object is as wrong
-LEAST_SCORE = 0.1  # of an unlabelled find in a complete scan that is worth learning from
+LEAST_SCORE = 0.1  # of an unlabelled detection in a complete scan that is worth learning from
 MOST_NEGATIVES = 32  # of a class
 # An object is unlike a class if its cosine to the prototype is this far under nearly all the examples'.
 UNLIKE = 0.05
@@ -42,17 +42,17 @@ def find_negatives(
     """`examples` holds each class's (n, width) embeddings."""
     negatives = []
     for name in submodel.shown:
-        false = [one for found in candidates for one in _false_finds(submodel, found, name)]
+        false = [one for found in candidates for one in _false_positives(submodel, found, name)]
         for _, scan, box, embedding in sorted(false, key=lambda one: -one[0])[:MOST_NEGATIVES]:
             log_prior = _harmless_prior(submodel, name, examples, embedding)
             negatives.append(Negative(name, scan, box, embedding, log_prior))
     return negatives
 
 
-def _false_finds(
+def _false_positives(
     submodel: Submodel, found: Candidates, name: str
 ) -> Iterator[tuple[float, LabelledScan, np.ndarray, Tensor]]:
-    """With their scores. A wrong box on an object that is labelled, or better found, is not among them."""
+    """False positives with their scores, less misplaced boxes on a labelled or better detected object."""
     objects = found.objects
     scores = (
         objects.objectness
@@ -67,7 +67,7 @@ def _false_finds(
         best = ops.nms(objects.boxes, scores, WRONG_OBJECT_IOU)
         chosen = {int(at): objects.boxes[at] for at in best if scores[at] >= LEAST_SCORE}
     for box, overlaps in zip(rejected, ops.box_iou(rejected, objects.boxes), strict=True):
-        # The best find on that spot speaks for the object, and must be the box that was rejected.
+        # If a better detection touches the rejected box, that was only a misplaced duplicate.
         if (touching := overlaps > TOUCHING_IOU).any():
             at = int((scores * touching).argmax())
             if overlaps[at] >= WRONG_OBJECT_IOU:
@@ -81,7 +81,7 @@ def _false_finds(
 def _harmless_prior(
     submodel: Submodel, name: str, examples: dict[str, Tensor], negative: Tensor
 ) -> float | None:
-    """As a competing prototype, it must outweigh `name` on itself and cost no class its examples."""
+    """The negative's log prior as a prototype: enough to beat `name` there, but not on any class's examples."""
     classifier = submodel.network.classifier
     sharpness, log_priors = classifier.log_sharpness.exp().item(), []
     for row, other in enumerate(submodel.shown):
@@ -108,7 +108,7 @@ def remembered(
     names: Sequence[str],
     negatives: Sequence[Negative],
 ) -> tuple[Rejection, ...]:
-    """The rejected boxes of these classes. Today's labels of a scan replace what was known of it."""
+    """The rejected boxes of these classes. A scan's new labels replace its earlier rejections."""
     kept = [one for one in earlier if one.label in names]
     for scan in scans:
         rejected = scan.negatives[np.isin(scan.negatives.labels, names)]
@@ -121,7 +121,7 @@ def remembered(
         for label, row, wrong, overlap in zip(
             rejected.labels, rejected.rows, wrong_objects, on_labels.max(1, initial=0), strict=True
         ):
-            # The person's own box must stay free to be found, however near to it the rejected one was.
+            # Never suppress the user's own box, however much the rejected one overlaps it.
             iou = WRONG_OBJECT_IOU if wrong else max(SAME_BOX_IOU, (1 + overlap) / 2 * (overlap > 0.4))
             kept.append(Rejection(label, this, tuple(row.tolist()), float(iou)))
     return tuple(kept)

@@ -1,4 +1,4 @@
-"""What the fine-tune calls each object: the user's, the rejected, and the simulator's."""
+"""The class targets of the fine-tune, for the user's examples, rejected boxes and simulated objects."""
 
 from typing import Any
 
@@ -24,7 +24,7 @@ def class_numbering(
         cosines, nearest = (old @ new[: len(group.classes)].T).max(1)
         for kind, cosine, row in zip(parent.classes, cosines.tolist(), nearest.tolist(), strict=False):
             kinds[kind] = row if cosine >= recipe.relabel_cosine else ANY_CLASS
-    # A person's "drum" need not be the simulator's, unless it is a class that the base reports.
+    # A user's "drum" need not be the simulator's, unless it is a class that the base reports.
     namesakes = set(group.classes) - (set(group.known) & set(NAMED_KINDS))
     kinds |= {kind: rows[kind] for kind in kinds if kind in rows and kind not in namesakes}
     numbers: dict[Any, int] = {RoleLabel(kind, "simulated"): row for kind, row in kinds.items()}

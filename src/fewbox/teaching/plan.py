@@ -26,7 +26,7 @@ LOWEST_UNDER_A_CEILING = 1.0
 
 @dataclass(frozen=True, eq=False)
 class ClassGroup:
-    """The makings of one new submodel."""
+    """Classes that share one new submodel."""
 
     parent: int  # the submodel that it starts from
     scale: float

@@ -1,4 +1,4 @@
-"""What the person should know about their examples."""
+"""Warnings about doubtful examples, and the summary of how well each class is found."""
 
 import logging
 
@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import normalize
 
-from fewbox.teaching.calibration import Evidence, best_threshold
+from fewbox.teaching.calibration import ClassScores, best_threshold
 from fewbox.teaching.plan import ClassGroup
 
 logger = logging.getLogger(__name__)
@@ -15,7 +15,7 @@ logger = logging.getLogger(__name__)
 FEW_POINTS, FEW_POINTS_OUTDOORS = 50, 6
 ODD_SIZE = 2.5  # times larger or smaller than the class's median
 FULLER_THAN = 0.5  # of each of a box's sides, that its points should span
-ODD_LOOKS = 0.25  # by which the cosine to another class passes that to its own
+ODD_COSINE = 0.25  # by which the cosine to another class passes that to its own
 LISTED = 12
 WELL_FOUND = 0.85  # of the examples
 UNSURE = 1.4  # a factor either side of the threshold
@@ -53,12 +53,12 @@ def report_misfits(group: ClassGroup, embeddings: Tensor) -> None:
     for example, own, embedding in zip(group.examples, members, embeddings, strict=True):
         likeness = normalize(sums - own[:, None] * embedding, dim=-1) @ embedding  # to all but itself
         likeness[counts - own.int() < 2] = -torch.inf
-        if -torch.inf < likeness[own] < likeness.max() - ODD_LOOKS:
+        if -torch.inf < likeness[own] < likeness.max() - ODD_COSINE:
             nearest = group.classes[int(likeness.argmax())]
             logger.warning("Check %s: it looks like the examples of %s.", example.name, nearest)
 
 
-def report_evidence(evidence: dict[str, Evidence], tuned: bool) -> None:
+def report_recall(evidence: dict[str, ClassScores], tuned: bool) -> None:
     """How well each class's prototype finds the examples that it leaves out, and what more to label."""
     for name, one in evidence.items():
         if len(one.right) == 1:

@@ -1,4 +1,4 @@
-"""Each class's size and front, from its examples and what the network makes of them."""
+"""Estimate each class's size prior and front from its examples and the network's predictions on them."""
 
 import numpy as np
 
@@ -7,7 +7,7 @@ from fewbox.nn.box_head import EXTENTS
 from fewbox.teaching.embedding import ExampleFeatures
 from fewbox.teaching.plan import ClassGroup
 
-# Before any example, the logs of a class's sides are taken to vary this much, on this many examples' word.
+# The prior on the spread of a class's log sides, and the number of examples that it counts for.
 USUAL_SPREAD, USUAL_SPREAD_WEIGHT = 0.17, 1.0
 USUAL_BIAS = 0.04  # how far people's boxes are from the network's: some leave a margin, some none
 USUAL_ERROR = 0.1  # of the network on one example
@@ -19,7 +19,7 @@ AS_LABELLED = 1.0  # logits in favour of the labels' front being the network's
 
 
 def labelled_extent(group: ClassGroup, features: ExampleFeatures) -> str:
-    """Whether the person boxes whole objects or their visible points. Outdoors, nearly all do the first."""
+    """Whether the user boxes whole objects or their visible points. Outdoors, nearly all do the first."""
     whole, visible = features.fits.mean(0).tolist()
     return EXTENTS[visible > whole + CLEARLY_BETTER * (group.lidar is not None)]
 

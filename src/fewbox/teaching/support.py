@@ -1,4 +1,4 @@
-"""What a labelled folder offers to learn from."""
+"""The support set: the examples and labelled scans that `teach` learns from."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
