@@ -15,18 +15,12 @@ Topic = Annotated[
     str | None, Option(help="For a ROS bag with several topics of point clouds: the one to read.")
 ]
 LabelFormat = Annotated[
-    str | None,
-    Option(
-        "--format",
-        "--to",
-        help="fewbox (the default), csv, labelcloud, labelcloud-rel, labelcloud-vertices, kitti,"
-        " kitti-untransformed, datumaro (CVAT), supervisely, sustech, openlabel, mmdet3d or mmdet3d-center.",
-    ),
+    str | None, Option("--format", "--to", help="The label format to write. Default: fewbox.")
 ]
 
 
 def check_frame_options(up: str, units: str) -> None:
-    """So that a slip is named once, and not for every scan."""
+    """Reports a wrong option once, and not for every scan."""
     from fewbox.geometry.frame import check_frame_names
 
     check_frame_names(up, units)

@@ -11,6 +11,7 @@ from fewbox.geometry.scan import Scan
 from fewbox.io.reading import Refusal
 from fewbox.io.scans.fields import Chunk, collect
 from fewbox.io.scans.limits import CHUNK, check_count
+from fewbox.io.settings import FileSettings
 
 try:
     from pye57 import libe57
@@ -22,7 +23,7 @@ _SPHERICAL = ("sphericalRange", "sphericalAzimuth", "sphericalElevation", "spher
 _COLORS = ("colorRed", "colorGreen", "colorBlue")
 
 
-def read(path: Path) -> Scan:
+def read(path: Path, settings: FileSettings) -> Scan:
     if libe57 is None:
         raise Refusal('reading E57 needs an extra: pip install "fewbox[e57]"')
     # pye57's own reader holds a whole scan several times over, and takes a pose's numbers by position.
@@ -52,7 +53,7 @@ def _chunks(file: Any, scan: Any) -> Iterator[Chunk]:
     buffers = libe57.VectorSourceDestBuffer()
     for name, values in fields.items():
         buffers.append(libe57.SourceDestBuffer(file, name, values, CHUNK, True, True))
-    turn, shift = _pose(scan)
+    rotation, translation = _pose(scan)
     reader = points.reader(buffers)
     try:
         while count := reader.read():
@@ -62,7 +63,7 @@ def _chunks(file: Any, scan: Any) -> Iterator[Chunk]:
                 a, b, c = a * np.cos(c) * np.cos(b), a * np.cos(c) * np.sin(b), a * np.sin(c)
             colors = [fields[name][rows] for name in _COLORS if name in fields]
             yield Chunk(
-                np.column_stack([a, b, c]) @ turn.T + shift,
+                np.column_stack([a, b, c]) @ rotation.T + translation,
                 np.column_stack(colors) if colors[2:] else None,
                 fields["intensity"][rows] if "intensity" in fields else None,
             )
@@ -78,5 +79,5 @@ def _pose(scan: Any) -> tuple[np.ndarray, np.ndarray]:
         return [scan["pose"][part][name].value() if stated else 0.0 for name in names]
 
     quaternion = values("rotation", "xyzw")
-    turn = Rotation.from_quat(quaternion).as_matrix() if any(quaternion) else np.eye(3)
-    return turn, np.array(values("translation", "xyz"))
+    rotation = Rotation.from_quat(quaternion).as_matrix() if any(quaternion) else np.eye(3)
+    return rotation, np.array(values("translation", "xyz"))
