@@ -16,11 +16,12 @@ import typer
 
 import fewbox.teaching
 from fewbox.cli import app
-from fewbox.io.labels import Labels, write_labels
+from fewbox.io.labels import Labels, read_labels, write_labels
 from fewbox.io.scans import write_ply
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
+TUTORIAL = ROOT / "docs/tutorial.md"
 
 
 def blocks(page, language):
@@ -72,15 +73,31 @@ MADE = {
 BRIEFLY = {"benchmark": "--batch 2 --seeds 1 --frames 60", "train": "--batch 2"}
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "(?:sh|python)")], ids=by_name)
-def test_examples_run(users_folder, page):
-    for line in "".join(blocks(page, "sh")).splitlines():
-        program, command, *arguments = shlex.split(re.sub(r"--scenes \d+", "--scenes 4", line), comments=True)
+def run(lines):
+    for line in lines.splitlines():
+        program, command, *arguments = shlex.split(line, comments=True)
         assert program == "fewbox"
         assert not app([command, *arguments, *BRIEFLY.get(command, "").split()], standalone_mode=False)
+
+
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if page != TUTORIAL and blocks(page, "(?:sh|python)")], ids=by_name
+)
+def test_examples_run(users_folder, page):
+    run(re.sub(r"--scenes \d+", "--scenes 4", "".join(blocks(page, "sh"))))
     for code in blocks(page, "python"):
         exec(code, {})
     assert (users_folder / MADE[page.name]).exists()
+
+
+def test_the_tutorial_runs_in_an_empty_folder_and_corrects_a_mistake(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    session = {}
+    for language, code in re.findall(r"^```(sh|python)\n(.*?)^```", TUTORIAL.read_text("utf-8"), re.M | re.S):
+        run(code) if language == "sh" else exec(code, session)
+    corrected = read_labels(Path("corrected/simulated-0-00003.json")).boxes
+    assert len(corrected) == len(session["review"]["boxes"]) == 1  # as in its picture
+    assert len(session["found"])
 
 
 @pytest.mark.parametrize("page", PAGES, ids=by_name)
