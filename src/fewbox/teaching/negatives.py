@@ -81,7 +81,7 @@ def _false_positives(
 def _harmless_prior(
     submodel: Submodel, name: str, examples: dict[str, Tensor], negative: Tensor
 ) -> float | None:
-    """The negative's log prior as a prototype: enough to beat `name` there, but not on any class's examples."""
+    """The negative's log prior: enough to beat `name` on itself, but on no class's examples."""
     classifier = submodel.network.classifier
     sharpness, log_priors = classifier.log_sharpness.exp().item(), []
     for row, other in enumerate(submodel.shown):
