@@ -6,6 +6,7 @@ Each section runs in a process of its own, and alone as `python -m speed.SECTION
 import subprocess
 import sys
 
+from fewbox.cli.allocator import keep_freed_memory
 from speed.inputs import make_parser
 
 SECTIONS = "kernels", "detection", "lidar", "startup", "scoring", "training", "commands"
@@ -18,6 +19,7 @@ def main() -> None:
     if unknown := set(options.sections) - set(SECTIONS):
         parser.error(f"no section is called {', '.join(sorted(unknown))}")
     words = [f"--{name}={value}" for name in ("data", "baseline") if (value := getattr(options, name))]
+    keep_freed_memory()  # as the command line does; the sections' processes inherit it
     sections = options.sections or SECTIONS
     failed = [name for name in sections if subprocess.call([sys.executable, "-m", f"speed.{name}", *words])]
     sys.exit(f"Failed: {', '.join(failed)}" if failed else 0)

@@ -7,7 +7,7 @@ import torch
 
 from fewbox import Detector
 from fewbox.model.submodel import Submodel
-from fewbox.nn.network import Network
+from fewbox.nn.build import build_network
 from fewbox.nn.settings import NetworkSettings
 from speed.inputs import POINTS, make_parser, real_points, run_baseline
 from speed.timing import fastest, heading, megabytes, ratio, row
@@ -17,7 +17,7 @@ def papers_detector(classes: tuple[str, ...]) -> Detector:
     """Prototypical VoteNet as published, untrained. It sees all 40,000 points, as the baseline does."""
     torch.manual_seed(0)
     settings = NetworkSettings("pointnet2", head="published", classifier="linear", points=POINTS)
-    return Detector([Submodel(Network(settings, len(classes)).eval(), classes, classes)])
+    return Detector([Submodel(build_network(settings, len(classes)).eval(), classes, classes)])
 
 
 def main() -> None:

@@ -8,7 +8,7 @@ import numpy as np
 import torch
 
 from fewbox.common.arguments import checked
-from fewbox.common.devices import keep_freed_memory, pick_device
+from fewbox.common.devices import pick_device
 from fewbox.common.progress import Progress, silent
 from fewbox.common.thresholds import DEFAULT_MIN_SCORE, check_min_score
 from fewbox.detections import Detections
@@ -33,7 +33,6 @@ class Detector:
     """Finds objects in scans. It never changes: `teach` returns a new one."""
 
     def __init__(self, submodels: Sequence[Submodel]) -> None:
-        keep_freed_memory()
         self.submodels = tuple(submodels)
 
     @classmethod

@@ -6,16 +6,16 @@ import pytest
 import torch
 
 from fewbox.geometry.scene import UNKNOWN
-from fewbox.nn.comparisons.cosine import CosineClassifier
-from fewbox.nn.comparisons.decoupled import box_features, calibrate
-from fewbox.nn.predictions import Predictions
 from fewbox.nn.targets import Match
 from fewbox.research.comparisons import RECIPES
+from fewbox.research.comparisons.defrcn import box_features, calibrate
 from fewbox.research.comparisons.fadi import Association, associate, margin_loss
 from fewbox.research.comparisons.generalized import balance_loss
 from fewbox.research.comparisons.parts import BalancedScenes, novel_mask
+from fewbox.research.comparisons.tfa import CosineClassifier
+from fewbox.research.networks.scored_boxes import ScoredBoxes
+from fewbox.research.objective import PaperObjective
 from fewbox.training.loop import Run, train
-from fewbox.training.losses import DetectionObjective
 
 
 def labels_in(scenes):
@@ -66,7 +66,7 @@ def test_branches_leave_base_detections_as_they_were(job_of):
     tuning = next(stages)
     changed = layers_changed_by(tuning)
     assert {tuple(name.split(".")[:2]) for name in changed} == {("branches", str(n)) for n in range(4)}
-    (before,), (after,) = base.guess(points), tuning.objective.network.guess(points)
+    (before,), (after,) = base.detect(points), tuning.objective.network.detect(points)
     count = len(before.boxes)
     np.testing.assert_array_equal(after.boxes[:count], before.boxes)
     np.testing.assert_array_equal(after.scores[:count], before.scores * ~novel)
@@ -114,7 +114,7 @@ def test_defrcn_tunes_above_the_backbone_and_then_stores_prototypes(job_of):
 def test_calibration_moves_only_likely_novel_scores_toward_the_likeness_of_the_box():
     seeds, features = torch.tensor([[0.0, 0, 0], [5, 0, 0], [9, 0, 0]]), torch.eye(2)[[1, 0, 1]]
     boxes = np.column_stack([seeds, np.ones((3, 3)), np.zeros(3)])
-    predictions = Predictions(boxes, np.ones(3), np.float32([[0.3, 0.4], [0.3, 0.4], [0.3, 0.04]]))
+    predictions = ScoredBoxes(boxes, np.ones(3), np.float32([[0.3, 0.4], [0.3, 0.4], [0.3, 0.04]]))
     scores = calibrate(predictions, seeds, features, torch.eye(2), torch.tensor([False, True])).scores
     np.testing.assert_allclose(scores, [[0.3, 0.7], [0.3, 0.2], [0.3, 0.04]], atol=1e-6)
 
@@ -137,7 +137,7 @@ def test_association_trains_shots_under_their_stand_ins_labels(job_of):
     relabelled = batch._replace(
         targets=batch.targets._replace(classes=torch.full_like(batch.targets.classes, 3))
     )
-    plain = DetectionObjective(network)
+    plain = PaperObjective(network)
     assert losses["class"] == plain(relabelled)["class"] != plain(batch)["class"]
     assert "box" not in losses
 

@@ -2,10 +2,10 @@ from dataclasses import replace
 
 import pytest
 
-from fewbox.geometry.whole import prepare_points
 from fewbox.research.comparisons import RECIPES
 from fewbox.research.methods import parse_method
 from fewbox.research.recipe import Job, follow
+from fewbox.research.rooms import prepare_points
 from fewbox.research.scoring import score_submodel
 from fewbox.research.task import Task
 from fewbox.training.batches import Sample

@@ -2,11 +2,11 @@ import numpy as np
 import torch
 
 from fewbox.geometry.scene import BACKGROUND, UNKNOWN
-from fewbox.nn.comparisons.one_class import only_class
 from fewbox.nn.refining import Seeds
 from fewbox.nn.targets import Match, Targets
 from fewbox.research.comparisons import RECIPES
-from fewbox.research.comparisons.meta import choose_ways, cut_out_objects
+from fewbox.research.comparisons.meta_det3d import choose_ways, cut_out_objects
+from fewbox.research.comparisons.one_class import only_class
 
 
 def test_meta_votenet_knows_a_class_by_its_prototype_alone(job_of):

@@ -6,12 +6,12 @@ import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from fewbox.nn.comparisons.detr import COPIES, assign
-from fewbox.nn.comparisons.groupfree import closest_seeds
-from fewbox.nn.comparisons.transformer import DECODER_LAYERS, QUERIES
 from fewbox.nn.refining import Seeds
 from fewbox.nn.targets import Targets
-from fewbox.training.losses import DetectionObjective
+from fewbox.research.comparisons.detr import COPIES, assign
+from fewbox.research.comparisons.groupfree import closest_seeds
+from fewbox.research.comparisons.transformer import DECODER_LAYERS, QUERIES
+from fewbox.research.objective import PaperObjective
 
 
 def test_groupfree_picks_each_objects_own_seeds_nearest_its_center():
@@ -57,7 +57,7 @@ def test_the_assignment_is_the_cheapest(seed):
 def test_pvae_plugs_in_before_and_after_the_decoder(detector, job_of):
     job = job_of(f"{detector}-pvae")
     network, batch = job.network(), job.batches(job.scenes)(0)
-    losses = DetectionObjective(network)(batch)
+    losses = PaperObjective(network)(batch)
     assert all(losses[name] > 0 for name in ("seed_kl", "scene_chamfer", "proposal_kl", "object_chamfer"))
     network.eval()
     for refiner in (network.seed_refiner, network.proposal_refiner):
@@ -71,4 +71,4 @@ def test_a_batch_with_no_boxes_has_a_finite_loss(name, job_of):
     job = job_of(name)
     scene = job.scenes[0]
     batch = job.batches([scene.with_boxes(np.zeros(len(scene.boxes), bool))])(0)
-    assert sum(DetectionObjective(job.network())(batch).values()).isfinite()
+    assert sum(PaperObjective(job.network())(batch).values()).isfinite()

@@ -9,8 +9,8 @@ from fewbox import FewboxError, read_scan
 from fewbox.geometry.boxes import Boxes, yaw_rotation
 from fewbox.geometry.levels import VOXEL
 from fewbox.geometry.tiles import best_of_overlapping, cut_tiles, storeys, whole_tile
-from fewbox.geometry.whole import MOST_POINTS, is_room_sized, prepare_points
 from fewbox.model.inference import MARGIN, WIDEST
+from fewbox.research.rooms import MOST_POINTS, is_room_sized, prepare_points
 
 
 def sheet(rng, low, high, density=150):

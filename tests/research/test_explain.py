@@ -12,7 +12,7 @@ from fewbox import Detector
 from fewbox.cli import app
 from fewbox.common.progress import silent
 from fewbox.model.submodel import Submodel
-from fewbox.nn.network import Network
+from fewbox.nn.build import build_network
 from fewbox.research.explain import figures
 from fewbox.research.explain.observe import observe
 from fewbox.research.protocol import plain_settings
@@ -23,7 +23,7 @@ from fewbox.training.folder import LabelledFolder
 def submodel_with(kind, released=True):
     torch.manual_seed(0)
     settings = plain_settings("sim", "compact", released, 4, 2)
-    network = Network(replace(settings, seed_refiner=kind, proposal_refiner=kind, bank_size=6), 10)
+    network = build_network(replace(settings, seed_refiner=kind, proposal_refiner=kind, bank_size=6), 10)
     with (
         torch.no_grad()
     ):  # every seed is likely, and votes for a place within reach of the low blocks' centres
@@ -60,7 +60,7 @@ def test_histograms_count_the_seeds_on_each_class(blocks, released):
 
 
 def test_the_bundled_model_is_observed_on_every_object(blocks):
-    (submodel,) = Detector.load(device="cpu").submodels
+    submodel = Detector.load(device="cpu").submodels[0]
     seen = observe(submodel, LabelledFolder(blocks, "z", "m"), 2, silent)
     assert len(seen.labels) == len(seen.before) == 6
 

@@ -13,19 +13,14 @@ from fewbox import ops
 from fewbox.nn import class_vae, geometric_vae
 from fewbox.nn.attention import CrossAttention, attend
 from fewbox.nn.bank import PrototypeBank
-from fewbox.nn.geometric_prototypes import (
-    BANK_STRIDE,
-    GeometricPrototypes,
-    assign_capped,
-    assign_hard,
-    assign_soft,
-    first_of_each_class,
-)
-from fewbox.nn.refining import ReleasedAttention, Seeds
-from fewbox.nn.support_tokens import SupportTokens, instance_features
+from fewbox.nn.geometric_prototypes import BANK_STRIDE, GeometricPrototypes, assign_hard
+from fewbox.nn.refining import Seeds
 from fewbox.nn.targets import Match, Targets
 from fewbox.nn.vae import FoldingDecoder, Latents, PrototypicalVae, divergence
 from fewbox.nn.voting import Proposals
+from fewbox.research.networks.assignment import assign_capped, assign_soft, first_of_each_class
+from fewbox.research.networks.attention import ReleasedAttention
+from fewbox.research.networks.support_tokens import SupportTokens, instance_features
 
 
 @pytest.fixture(autouse=True)

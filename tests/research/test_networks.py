@@ -8,12 +8,12 @@ import torch
 
 from fewbox import Detector, FewboxError
 from fewbox.model.submodel import Submodel
-from fewbox.nn.network import Network
+from fewbox.nn.build import build_network
 from fewbox.nn.settings import NetworkSettings
+from fewbox.research.objective import PaperObjective
 from fewbox.research.protocol import plain_settings
 from fewbox.research.splits import SCANNET_CLASSES, SUNRGBD_CLASSES
 from fewbox.training.batches import Sample, collate
-from fewbox.training.losses import DetectionObjective
 from fewbox.training.windows import window
 
 RELEASED = plain_settings("sim", "compact", True, 4, 2)
@@ -50,15 +50,15 @@ def batch(batches, name):
 
 
 def test_plain_votenet_has_the_published_number_of_parameters():
-    network = Network(plain_settings("scannet", "pointnet2", True, 6, 5), len(SCANNET_CLASSES))
+    network = build_network(plain_settings("scannet", "pointnet2", True, 6, 5), len(SCANNET_CLASSES))
     assert sum(one.numel() for one in network.parameters()) == 953_828
 
 
 @pytest.mark.parametrize("name", VARIANTS)
 def test_every_parameter_gets_a_gradient_and_a_saved_model_detects_the_same(name, batch, batches, tmp_path):
     torch.manual_seed(0)
-    network = Network(VARIANTS[name], len(SUNRGBD_CLASSES))
-    losses = DetectionObjective(network)(batch)
+    network = build_network(VARIANTS[name], len(SUNRGBD_CLASSES))
+    losses = PaperObjective(network)(batch)
     sum(losses.values()).backward()
     assert all(loss.isfinite() for loss in losses.values())
     # A constant added just before a batch norm is cancelled by it, so only rounding would reach these.
@@ -86,9 +86,9 @@ def test_a_batch_with_no_object_has_finite_gradients_under_bfloat16(name, batch)
     targets = batch.targets._replace(
         valid=~batch.targets.valid, instance_ids=torch.full_like(batch.targets.instance_ids, -1)
     )
-    network = Network(VARIANTS[name], len(SUNRGBD_CLASSES))
+    network = build_network(VARIANTS[name], len(SUNRGBD_CLASSES))
     with torch.autocast("cpu", torch.bfloat16):
-        losses = DetectionObjective(network)(batch._replace(targets=targets))
+        losses = PaperObjective(network)(batch._replace(targets=targets))
     sum(losses.values()).backward()
     assert all(one.grad.isfinite().all() for one in network.parameters())
     assert all(buffer.isfinite().all() for buffer in network.buffers())
@@ -96,7 +96,7 @@ def test_a_batch_with_no_object_has_finite_gradients_under_bfloat16(name, batch)
 
 @pytest.mark.parametrize("name", ["released-vae", "bundled-vae"])
 def test_detection_runs_neither_decoder_nor_variance(name, batch):
-    network, called = Network(VARIANTS[name], len(SUNRGBD_CLASSES)), []
+    network, called = build_network(VARIANTS[name], len(SUNRGBD_CLASSES)), []
     for key, module in network.named_modules():
         if key.endswith(("decoder", "log_variance")):
             module.register_forward_hook(lambda *_, key=key: called.append(key))

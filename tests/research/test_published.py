@@ -11,12 +11,12 @@ from hypothesis import strategies as st
 
 from fewbox.geometry.boxes import Boxes, snap_to_axes
 from fewbox.nn.network import Prediction
-from fewbox.nn.published import BinHead, BinPredictions, decode_heading, encode_heading, suppress
 from fewbox.nn.targets import Targets, match_proposals
 from fewbox.nn.voting import Proposals
 from fewbox.ops.counting import count_inside
-from fewbox.training.published_losses import published_losses
-from fewbox.training.published_views import published_view
+from fewbox.research.networks.votenet import BinHead, BinPredictions, decode_heading, encode_heading, suppress
+from fewbox.research.networks.votenet_losses import published_losses
+from fewbox.research.views import published_view
 
 
 @given(st.floats(-10, 10), st.sampled_from([1, 12]))
@@ -57,7 +57,7 @@ def perfect_case():
     match = match._replace(positive=match.distance < 0.3)
     proposals = Proposals(box[:3].repeat(1, 3, 1), None, index, None, points, None)
     return (
-        Prediction(index, proposals, predictions, None, None, predictions.size_logits, match, {}),
+        Prediction(index, proposals, predictions, None, None, predictions.size_logits, match, {}, None),
         points,
         targets,
         priors,

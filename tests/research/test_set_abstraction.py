@@ -7,7 +7,7 @@ import torch
 
 from fewbox import ops
 from fewbox.nn.layers import fold_norms
-from fewbox.nn.set_abstraction import SetAbstraction
+from fewbox.research.networks.set_abstraction import SetAbstraction
 
 
 def case(width):

@@ -13,6 +13,8 @@ from fewbox.research.data import BenchmarkFolder
 from fewbox.research.methods import parse_method
 from fewbox.research.recipe import follow
 from fewbox.research.task import Task
+from fewbox.training.folder import LabelledFolder
+from fewbox.training.from_scratch import train_from_scratch
 from fewbox.training.loop import Run
 
 UPRIGHT = {"up": "z", "units": "m"}
@@ -36,6 +38,14 @@ def test_a_pvae_model_can_be_taught(blocks, write_blocks, tmp_path, options):
     detector.teach(examples, steps=1, **UPRIGHT).save(tmp_path / "taught.safetensors")
     taught = Detector.load(tmp_path / "taught.safetensors", "cpu")
     assert "crate" in taught.detect(examples / "000.ply", 0, **UPRIGHT).labels
+
+
+def test_default_training_is_the_papers_recipe_with_no_novel_class(blocks):
+    folder = LabelledFolder(blocks, "z", "m")
+    ours = train_from_scratch(folder, "pvae", 2, 2, Run(seed=3))
+    theirs = parse_method("pvae").train(folder, [], 5, "compact", 2, 2, Run(seed=3))
+    assert (ours.network.settings, ours.scale) == (theirs.network.settings, theirs.scale)
+    torch.testing.assert_close(ours.network.state_dict(), theirs.network.state_dict(), rtol=0, atol=0)
 
 
 @pytest.mark.parametrize(

@@ -13,7 +13,7 @@ from fewbox import Detector, FewboxError, ops
 from fewbox.geometry.ground import Band
 from fewbox.model.class_shape import ClassShape, apply_shape
 from fewbox.model.submodel import Submodel
-from fewbox.nn.network import Network
+from fewbox.nn.build import build_network
 from fewbox.nn.predictions import Objects
 from fewbox.nn.settings import NetworkSettings
 from fewbox.workflows.exporting import export_onnx
@@ -114,7 +114,7 @@ def test_the_file_finds_what_the_model_does(submodel, block_scene, run, tmp_path
 
 
 def test_what_cannot_be_exported_is_refused(submodel, tmp_path):
-    papers = Submodel(Network(NetworkSettings(classifier="linear"), 1), ("a",), ("a",))
+    papers = Submodel(build_network(NetworkSettings(classifier="linear"), 1), ("a",), ("a",))
     with pytest.raises(FewboxError, match="a paper's network"):
         export_onnx([papers], ["a"], 0.5, tmp_path / "a.onnx")
     (tmp_path / "a.onnx").write_text("somebody's")

@@ -10,7 +10,7 @@ from fewbox.common.thresholds import DEFAULT_MIN_SCORE
 from fewbox.geometry.boxes import Boxes
 from fewbox.io.labels import Labels, read_labels, write_labels
 from fewbox.model.submodel import Submodel
-from fewbox.nn.network import Network
+from fewbox.nn.build import build_network
 from fewbox.nn.settings import NetworkSettings
 from fewbox.studio.project import Project
 from fewbox.studio.review import counts_table, unanswered
@@ -116,7 +116,7 @@ def test_a_failed_teach_says_why_and_frees_the_button(teacher):
 
 
 def test_a_model_with_no_instant_teach_is_fine_tuned_at_once(folder, cartons):
-    network = Network(NetworkSettings(classifier="linear"), 1).eval()
+    network = build_network(NetworkSettings(classifier="linear"), 1).eval()
     teacher = Teacher(Project(folder), Detector([Submodel(network, ("old",), ("old",))]), False, "z", "m", 1)
     teacher.project.files[0].save_labels(Labels(cartons[:1]))
     teacher.teach()

@@ -14,7 +14,7 @@ from fewbox.geometry.ground import Band
 from fewbox.io.labels import Labels, write_labels
 from fewbox.io.scans import write_ply
 from fewbox.model.submodel import Submodel
-from fewbox.nn.network import Network
+from fewbox.nn.build import build_network
 from fewbox.nn.settings import NetworkSettings
 from fewbox.teaching import read_support_set
 from fewbox.teaching.embedding import MOST_VIEWS
@@ -128,7 +128,7 @@ def test_a_whole_file_is_an_example(base, block_scene, tmp_path, form):
     ],
 )
 def test_other_methods_models_can_be_taught(labelled, block_scene, tmp_path, settings):
-    model = Detector([Submodel(Network(settings, 1).eval(), ("old",), ("old",))])
+    model = Detector([Submodel(build_network(settings, 1).eval(), ("old",), ("old",))])
     model.teach(labelled(), steps=1).save(tmp_path / "taught.safetensors")
     assert "block" in Detector.load(tmp_path / "taught.safetensors").detect(block_scene(1).points, 0).labels
 

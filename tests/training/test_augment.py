@@ -8,9 +8,8 @@ from fewbox import Boxes, ops
 from fewbox.geometry.instances import MARGIN, SOLE, instance_ids_from_boxes
 from fewbox.geometry.scene import BACKGROUND, UNKNOWN, working_scale
 from fewbox.nn.targets import OTHER_CLASS
-from fewbox.training.augment import augment
+from fewbox.research.views import augment, windowed
 from fewbox.training.batches import collate
-from fewbox.training.folder import windowed
 from fewbox.training.sources import EpochBatches, StreamBatches
 
 

@@ -6,10 +6,10 @@ import pytest
 import torch
 
 from fewbox import FewboxError
-from fewbox.nn.network import Network
+from fewbox.nn.build import build_network
 from fewbox.nn.settings import NetworkSettings
+from fewbox.research.views import augment
 from fewbox.training import loop
-from fewbox.training.augment import augment
 from fewbox.training.loop import Run, Stage, train
 from fewbox.training.losses import DetectionObjective
 from fewbox.training.optimisers import adamw, muon, orthogonalise
@@ -21,7 +21,7 @@ CLASSES = {"block": 0, "slab": 1}
 
 def new_stage(scenes, steps, by_voxels=True, **more):
     torch.manual_seed(0)
-    objective = DetectionObjective(Network(NetworkSettings(oriented=by_voxels), len(CLASSES)))
+    objective = DetectionObjective(build_network(NetworkSettings(oriented=by_voxels), len(CLASSES)))
     batches = EpochBatches(scenes, CLASSES, 2, 0, window if by_voxels else augment)
     return Stage("test", objective, batches, steps, **more)
 

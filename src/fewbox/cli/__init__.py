@@ -10,6 +10,7 @@ from io import TextIOWrapper
 
 import typer
 
+from fewbox.cli.allocator import keep_freed_memory
 from fewbox.errors import FewboxError
 
 # Each is a module of this package that holds a function of the same name.
@@ -47,6 +48,7 @@ def main() -> None:
     # Walking torch's and numba's objects, at import and again at exit, would cost most of a second.
     gc.set_threshold(100_000)
     atexit.register(_skip_last_collection)
+    keep_freed_memory()
     if isinstance(sys.stdout, TextIOWrapper):  # a console that lacks a name's letters must not stop the work
         sys.stdout.reconfigure(errors="backslashreplace")
     notes = logging.getLogger("fewbox")

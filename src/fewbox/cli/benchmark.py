@@ -5,6 +5,7 @@ from typing import Annotated
 
 from typer import Option
 
+from fewbox.cli.allocator import keep_freed_memory
 from fewbox.cli.folders import folder_name
 from fewbox.cli.options import Device
 from fewbox.cli.progress_bar import progress_bar
@@ -47,6 +48,7 @@ def benchmark(
     chosen = chosen.with_shots(shots) if shots else chosen
     chosen = chosen.with_methods(method) if method else chosen
     options = Options(backbone, scenes, batch, unlabelled, validate)
+    keep_freed_memory(of_any_size=backbone == "pointnet2")  # its tensors are large
     with progress_bar() as progress:
         text, failures = run_table(
             chosen,

@@ -22,8 +22,8 @@ def prepare(
     jobs: Annotated[int | None, Option(min=1, help="Processes. Default: one for each core.")] = None,
 ) -> None:
     """Turn ScanNet or SUN RGB-D into labelled folders. The same command resumes."""
+    from fewbox.common.cores import usable_cores
     from fewbox.research import prepare as preparation
-    from fewbox.research.parallel import usable_cores
 
     with progress_bar() as progress:
         counts = preparation.prepare(

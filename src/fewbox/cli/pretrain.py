@@ -17,7 +17,7 @@ def pretrain(
     ] = False,
     meshes: Annotated[Path | None, Option(help="Meshes that add to the simulator's own shapes.")] = None,
     batch: BatchSize = 16,
-    echoes: Annotated[int, Option(min=1, help="Passes over each simulated scene.")] = 4,
+    repeats: Annotated[int, Option("--echoes", min=1, help="Passes over each simulated scene.")] = 4,
     rate: Annotated[
         float | None, Option(min=1e-7, max=0.1, help="The highest learning rate. Default: by the batch size.")
     ] = None,
@@ -40,5 +40,5 @@ def pretrain(
     submodels = () if model is None else load_model(model)
     simulation = SimulationSettings(setting="outdoors" if outdoors else "mix", meshes=meshes)
     with started_run(out, seed, device, workers) as run:
-        trained = pretraining.pretrain(simulation, refiners, submodels, scenes, batch, echoes, rate, run)
+        trained = pretraining.pretrain(simulation, refiners, submodels, scenes, batch, repeats, rate, run)
     print(trained)

@@ -27,8 +27,8 @@ Workers = Annotated[
 def started_run(out: Path, seed: int, device: str, workers: int | None) -> Iterator["Run"]:
     import os
 
+    from fewbox.common.cores import loader_workers, usable_cores
     from fewbox.common.devices import pick_device
-    from fewbox.research.parallel import loader_workers, usable_cores
     from fewbox.training.loop import Run
     from fewbox.training.ranks import joined_ranks
 

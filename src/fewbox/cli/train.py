@@ -5,9 +5,11 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from fewbox.cli.allocator import keep_freed_memory
 from fewbox.cli.options import Device, Seed, Units, Up
 from fewbox.cli.progress_bar import progress_bar
 from fewbox.cli.runs import BatchSize, Passes, RunFolder, Workers, started_run
+from fewbox.errors import FewboxError
 
 METHOD_HELP = "votenet, protovote, pvae or a comparison method, then any settings: pvae:bank_size=64."
 DEFAULT_SHOTS = 5
@@ -29,26 +31,26 @@ def train(
     workers: Workers = None,
 ) -> None:
     """Train a new model from scratch on a fully labelled folder."""
-    from dataclasses import replace
-
-    from fewbox.errors import FewboxError
-    from fewbox.research.methods import parse_method
-    from fewbox.research.recipe import follow
-    from fewbox.research.task import Task, find_classes
     from fewbox.training.folder import LabelledFolder
+    from fewbox.training.from_scratch import PAPERS, train_from_scratch
     from fewbox.training.run import save_result
 
-    chosen = parse_method(method)
     if shots and not novel:
         raise FewboxError("--shots needs --novel, to say which classes keep so few boxes")
+    if research := method not in PAPERS or backbone != "compact" or bool(novel):
+        from fewbox.research.methods import parse_method
+
+        chosen = parse_method(method)
     data = LabelledFolder(folder, up, units)
     with progress_bar() as progress:
         data.check_scans(progress)
-    few = find_classes(data, [name for name in novel.split(",") if name.strip()])
-    task = Task(data, range(len(data.files)), data.classes, few, shots or DEFAULT_SHOTS, seed)
-    job = chosen.job(task, "folder", backbone, scenes, batch)
+    keep_freed_memory(of_any_size=backbone == "pointnet2")  # its tensors are large
     with started_run(out, seed, device, workers) as run:
-        submodel, _ = follow(chosen.recipe, job, replace(run, fingerprint=chosen.name))
+        if research:
+            submodel = chosen.train(
+                data, novel.split(","), shots or DEFAULT_SHOTS, backbone, scenes, batch, run
+            )
+        else:
+            submodel = train_from_scratch(data, method, scenes, batch, run)
         model = save_result([submodel], run)
-        task.save_manifest(out)
     print(model)

@@ -4,7 +4,7 @@ score = calibration(objectness x class probability x appearance x size)
 """
 
 from collections.abc import Callable, Sequence
-from typing import Any, TypeVar, cast
+from typing import Any
 
 import numpy as np
 import torch
@@ -13,24 +13,18 @@ from fewbox.geometry.boxes import Boxes
 from fewbox.model.appearance import apply_appearance
 from fewbox.model.class_shape import apply_shape
 from fewbox.model.submodel import Submodel
-from fewbox.nn.predictions import Objects, Predictions
+from fewbox.nn.predictions import Objects
 
-Found = TypeVar("Found", bound=Objects | Predictions)
 Describe = Callable[[np.ndarray], np.ndarray]  # (n, 7) boxes to what `appearance.describe` gives
 
 
 def decode(
-    submodel: Submodel,
-    found: Objects | Predictions,
-    names: Sequence[str],
-    min_score: float,
-    describe: Describe,
+    submodel: Submodel, found: Objects, names: Sequence[str], min_score: float, describe: Describe
 ) -> Boxes:
     """`names` are some of the submodel's. An object may get a box for each of them."""
-    if isinstance(found, Objects):
+    by_voxels, scores = submodel.network.settings.by_voxels, found.embeddings
+    if by_voxels:  # a paper's network has classified already
         scores = found.objectness[:, None] * class_probabilities(submodel, found.embeddings)
-    else:
-        scores = found.scores
     scores = scores[:, [submodel.classes.index(name) for name in submodel.shown]].astype(np.float64)
     least = np.array([recalibrated(min_score, -submodel.offsets.get(name, 0)) for name in submodel.shown])
     likely = scores.sum(1) >= least.min()
@@ -43,7 +37,7 @@ def decode(
     for column in map(submodel.shown.index, names):
         name, likely = submodel.shown[column], scores[:, column] >= least[column]
         boxes, own = found.boxes[likely], scores[likely, column]
-        if isinstance(found, Objects) and name in submodel.shapes:
+        if by_voxels and name in submodel.shapes:
             boxes, factors = apply_shape(submodel.shapes[name], select(found, likely))
             own *= factors
         own = recalibrated(own, submodel.offsets.get(name, 0))
@@ -66,5 +60,5 @@ def recalibrated(scores: Any, offset: Any) -> Any:
     return raised / (raised + np.maximum(1 - scores, 0))
 
 
-def select(found: Found, kept: np.ndarray) -> Found:
-    return cast(Found, type(found)(*(column[kept] for column in found)))
+def select(found: Objects, kept: np.ndarray) -> Objects:
+    return Objects._make(column[kept] for column in found)

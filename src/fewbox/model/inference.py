@@ -7,26 +7,25 @@ import numpy as np
 import torch
 
 from fewbox.common.progress import Progress, silent
+from fewbox.common.research import research_module
 from fewbox.geometry.boxes import Boxes
 from fewbox.geometry.ground import Band
 from fewbox.geometry.levels import Levels, find_levels
 from fewbox.geometry.sampling import corners
 from fewbox.geometry.scan import Scan
 from fewbox.geometry.tiles import Tile, best_of_overlapping, cut_tiles, storeys, whole_tile
-from fewbox.geometry.whole import WIDEST_ROOM, is_room_sized, network_input
 from fewbox.model.appearance import describe
 from fewbox.model.decoding import decode, select
 from fewbox.model.submodel import Submodel
 from fewbox.nn.neighbourhoods import voxel_neighbourhoods
 from fewbox.nn.network import Network, Prediction
-from fewbox.nn.predictions import Objects, Predictions, pool_objects
+from fewbox.nn.predictions import Objects, pool_objects
 from fewbox.nn.voting import VOTE_VOXEL
 
 UNNAMED = "object"
 MARGIN = 6.0  # of a tile; points farther away than this have next to no effect on a box
 WIDEST = 300.0  # of a tile, which bounds the ground's grid
 MOST_SEEDS = 120_000  # in one pass, which takes about 4 kB for each
-ROOM_MARGIN = 1.25  # of a tile for the papers' networks, which is half as wide as their widest room
 
 
 def find_classes(
@@ -50,19 +49,14 @@ def find_objects(submodel: Submodel, points: np.ndarray, extent: str) -> Boxes:
     return best_of_overlapping(Boxes.join(parts))
 
 
-def search(
-    submodel: Submodel, points: np.ndarray, extent: str, progress: Progress
-) -> Iterator[Objects | Predictions]:
+def search(submodel: Submodel, points: np.ndarray, extent: str, progress: Progress) -> Iterator[Objects]:
     """What the network finds in (N, 3) float32 points, a tile at a time."""
     network, scan = submodel.folded, whole_tile(points)
-    results: Iterator[tuple[Tile, float, Objects | Predictions]]
     if network.settings.by_voxels:
         passes = voxel_passes(scan, submodel.band)
-        results = ((tile, share, _by_voxels(network, tile, levels, extent)) for tile, levels, share in passes)
+        results = ((tile, share, _objects(network, tile, levels, extent)) for tile, levels, share in passes)
     else:
-        widest = np.inf if len(points) and is_room_sized(points) else WIDEST_ROOM / 2
-        tiles = (part for tile in storeys(scan) for part in cut_tiles(tile, ROOM_MARGIN, widest))
-        results = ((tile, tile.owns(tile.points).sum(), _as_room(network, tile, extent)) for tile in tiles)
+        results = research_module("inference").search_rooms(network, scan, extent)
     done = 0
     for tile, share, found in results:
         if done or share < len(scan.points):
@@ -102,14 +96,7 @@ def predict(network: Network, tile: Tile, levels: Levels) -> tuple[Prediction, n
 
 
 @torch.inference_mode()
-def _by_voxels(network: Network, tile: Tile, levels: Levels, extent: str) -> Objects:
+def _objects(network: Network, tile: Tile, levels: Levels, extent: str) -> Objects:
     prediction, origin = predict(network, tile, levels)
     found = pool_objects(prediction.boxes, prediction.proposals.fronts, prediction.embeddings, extent)
     return found._replace(boxes=found.boxes + np.pad(origin, (0, 4)), seen=found.seen + origin)
-
-
-def _as_room(network: Network, tile: Tile, extent: str) -> Predictions:
-    indices, origin = network_input(tile.points, network.settings.points, np.random.default_rng(0))
-    points = torch.from_numpy(tile.points.take(indices, axis=0) - origin)[None]
-    (found,) = network.guess(points.to(next(network.parameters()).device), extent)
-    return found._replace(boxes=found.boxes + np.pad(origin, (0, 4)))

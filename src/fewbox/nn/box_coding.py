@@ -28,7 +28,7 @@ def decode_boxes(codes: Tensor) -> Tensor:
     """(..., 9) to (..., 7), with the length no shorter than the width. No gradient reaches the yaw."""
     footprint, height, cos2, sin2, cos4, sin4 = codes[..., 3:].unbind(-1)
     with torch.no_grad():
-        # Squaring the aspect vector doubles its angle, so an oblong box gives a second opinion on 4 yaw.
+        # Squaring the aspect vector doubles its angle, so an oblong box gives a second estimate of 4 yaw.
         yaw = torch.atan2(sin4 + 8 * cos2 * sin2, cos4 + 4 * (cos2**2 - sin2**2)) / 4
     aspect = cos2 * (2 * yaw).cos() + sin2 * (2 * yaw).sin()
     yaw = torch.where(aspect < 0, yaw - torch.pi / 2 * torch.where(yaw > 0, 1, -1), yaw)

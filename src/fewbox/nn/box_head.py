@@ -16,20 +16,19 @@ USUAL_LOG_ERROR = -2.0
 class BoxPredictions(NamedTuple):
     codes: Tensor  # (B, P, extents, 9), see box_coding
     quality: Tensor  # (B, P, extents) logits that the box fits an object
-    # (B, P, extents, 3) the expected errors of the logs of the sides, where the network goes by voxels
-    log_errors: Tensor | None = None
+    log_errors: Tensor | None = None  # (B, P, extents, 3) logs of the expected errors of the log sides
 
 
 class BoxHead(nn.Module):
-    def __init__(self, width: int, with_errors: bool = False) -> None:
+    def __init__(self, width: int, with_errors: bool = True) -> None:
         super().__init__()
         self.hidden = mlp(width, width, width)
         self.out = nn.Linear(width, len(EXTENTS) * (CODE_WIDTH + 1))
         nn.init.normal_(self.out.weight, std=0.01)
         self.error = nn.Linear(width, len(EXTENTS) * 3) if with_errors else None
 
-    def guess(self, hidden: Tensor, centers: Tensor) -> BoxPredictions:
-        """From the output of `self.hidden`, which a linear classifier shares."""
+    def predict(self, hidden: Tensor, centers: Tensor) -> BoxPredictions:
+        """From the output of `self.hidden`, and the (B, P, 3) centres of the proposals."""
         raw = self.out(hidden).float().unflatten(-1, (len(EXTENTS), -1))
         codes = torch.cat([centers[:, :, None] + raw[..., :3], raw[..., 3:CODE_WIDTH]], -1)
         if self.error is None:

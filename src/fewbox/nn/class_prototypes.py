@@ -10,7 +10,9 @@ from torch.nn.functional import normalize
 from fewbox.nn.attention import CrossAttention
 from fewbox.nn.bank import PrototypeBank
 from fewbox.nn.layers import Dense
+from fewbox.nn.refining import Refined, Seeds
 from fewbox.nn.targets import Match, Targets
+from fewbox.nn.voting import Proposals
 
 EMBEDDING_WIDTH = 96
 MOMENTUM = 0.98  # low, since a rare class moves only in the batches that hold it
@@ -44,7 +46,7 @@ class ClassPrototypes(nn.Module):
         )
 
     def favour_common_classes(self) -> None:
-        """Episodes offer few rivals at a time. Among all of them, rare lookalikes would take too much."""
+        """Set the priors by frequency. Episodes hold few classes, so rare ones would be overrated among all."""
         seen = self.bank.updates.clamp(min=1).log()
         self.log_priors.copy_(seen - seen.median())
 
@@ -79,16 +81,29 @@ class ClassPrototypes(nn.Module):
         return nn.functional.pad(logits, (0, 1))
 
 
-class PrototypeHeadModule(nn.Module):
+class ProposalRefiner(nn.Module):
+    """The step between grouping and head. This base class, as in VoteNet, changes nothing."""
+
+    def forward(
+        self, embeddings: Tensor, episode: Episode, seeds: Seeds, proposals: Proposals, match: Match | None
+    ) -> tuple[Refined, Tensor]:
+        """The features for the box head, and the embeddings to classify."""
+        return Refined(self.refine(proposals.features, episode), {}), embeddings
+
+    def refine(self, features: Tensor, episode: Episode) -> Tensor:
+        return features
+
+
+class PrototypeHeadModule(ProposalRefiner):
     """The Prototypical Head Module: proposals attend to the class prototypes of their episode."""
 
     def __init__(self, width: int) -> None:
         super().__init__()
         self.attention = CrossAttention(width, EMBEDDING_WIDTH)
-        # Always on offer, so that a proposal like no class has something to attend to.
+        # A token in every episode, so that a proposal of no class has something to attend to.
         self.nothing = nn.Parameter(torch.randn(1, 1, EMBEDDING_WIDTH))
 
-    def forward(self, features: Tensor, episode: Episode) -> Tensor:
+    def refine(self, features: Tensor, episode: Episode) -> Tensor:
         prototypes = episode.prototypes * EMBEDDING_WIDTH**0.5
         tokens = torch.cat([prototypes, self.nothing.expand(len(prototypes), -1, -1)], 1)
         offered = None if episode.offered is None else nn.functional.pad(episode.offered, (0, 1), value=True)
@@ -96,7 +111,7 @@ class PrototypeHeadModule(nn.Module):
 
 
 def _draw_support(classes: Tensor) -> Tensor:
-    """Of (n, C) one-hot objects, the first few of some classes. Each class keeps one to be asked about."""
+    """Of (n, C) one-hot objects, the first few of some classes. Each class keeps one as a query."""
     count, device = classes.shape[1], classes.device
     shots = torch.randint(1, MOST_SHOTS + 1, (count,), device=device).minimum(classes.sum(0) - 1)
     shots *= torch.rand(count, device=device) < SUPPORT_SHARE
@@ -107,5 +122,5 @@ def _draw_ways(own: Tensor) -> Tensor:
     """Which (n, C) classes each object is offered: mostly its own, and from hardly any to all of the rest."""
     objects, count = own.shape
     share = (count ** (1.3 * torch.rand(objects, 1, device=own.device) - 1)).clamp(max=1)
-    chance = torch.where(own, share.clamp(min=PRESENT_SHARE), share)
-    return torch.rand_like(chance) < chance
+    probability = torch.where(own, share.clamp(min=PRESENT_SHARE), share)
+    return torch.rand_like(probability) < probability

@@ -4,48 +4,23 @@ import torch
 from torch import Tensor, nn
 
 from fewbox import ops
-from fewbox.nn.attention import CrossAttention
-from fewbox.nn.bank import PrototypeBank
-from fewbox.nn.class_prototypes import EMBEDDING_WIDTH, Episode, PrototypeHeadModule
+from fewbox.nn.class_prototypes import EMBEDDING_WIDTH, Episode, ProposalRefiner, PrototypeHeadModule
 from fewbox.nn.refining import Refined, Seeds, weighted_mean
 from fewbox.nn.targets import Match
-from fewbox.nn.vae import Latents, Mean, PrototypicalVae, divergence
+from fewbox.nn.vae import Latents, PrototypicalVae, divergence
 from fewbox.nn.voting import Proposals
 
 OBJECT_POINTS = 256
 OBJECT_REACH = 0.5  # metres
 BALL_RADIUS, BALL_COUNT = 0.2, 64  # the input points that a seed stands for: PointNet++'s first grouping
 DECODED_PROPOSALS = 4  # of a room, in one step
-MOMENTUM = 0.99  # a novel class moves only in the few batches that hold it
 KL_WEIGHT = 0.1  # on the mean over latents and their dimensions
 CHAMFER_WEIGHT = 2.0  # on square metres
 
 
-class ClassVae(nn.Module):
-    """For the linear classifier, with a bank of its own."""
-
-    def __init__(self, width: int, class_count: int, variational: bool) -> None:
-        super().__init__()
-        self.mean = Mean(width)
-        self.vae = PrototypicalVae(width, width, OBJECT_POINTS, OBJECT_REACH, variational)
-        self.bank = PrototypeBank(class_count, width, MOMENTUM)
-        self.attention = CrossAttention(width, width, heads=1)
-
-    def forward(self, features: Tensor, seeds: Seeds, proposals: Proposals, match: Match | None) -> Refined:
-        latents = self.vae(features, self.mean(features))
-        losses = {}
-        if self.training and match is not None:
-            classes = torch.arange(len(self.bank.prototypes), device=features.device)
-            members = (match.classes[..., None] == classes) & match.positive[..., None]
-            self.bank.update(latents.mean.detach().flatten(0, 1), members.flatten(0, 1))
-            losses = _losses(self.vae, latents, self.bank.prototypes, seeds, proposals, match)
-        # A copy, since a second pass may move the bank before this one's gradients are taken.
-        return Refined(self.attention(latents.sample, self.bank.prototypes[None].clone()), losses)
-
-
-class EmbeddingVae(nn.Module):
-    """For the prototype classifier. Its embeddings are the means and its prototypes the bank, so a class
-    that is taught later needs nothing more here."""
+class EmbeddingVae(ProposalRefiner):
+    """The classifier's embeddings are its means and the class prototypes its priors, so a class that is
+    taught later needs no new weights here."""
 
     def __init__(self, width: int, variational: bool) -> None:
         super().__init__()
@@ -56,17 +31,19 @@ class EmbeddingVae(nn.Module):
     def forward(
         self, embeddings: Tensor, episode: Episode, seeds: Seeds, proposals: Proposals, match: Match | None
     ) -> tuple[Refined, Tensor]:
-        """Also gives the embeddings to classify, which in training are drawn around the given ones."""
+        """In training, the embeddings to classify are sampled around the given ones."""
         scale = EMBEDDING_WIDTH**0.5  # entries of about unit size, as the prior's variance assumes
         latents = self.vae(proposals.features, embeddings * scale)
         losses = {}
         if self.training and match is not None:
-            losses = _losses(self.vae, latents, episode.prototypes.detach() * scale, seeds, proposals, match)
-        features = self.attend(proposals.features + self.lift(latents.sample), episode)
+            losses = vae_losses(
+                self.vae, latents, episode.prototypes.detach() * scale, seeds, proposals, match
+            )
+        features = self.attend.refine(proposals.features + self.lift(latents.sample), episode)
         return Refined(features, losses), nn.functional.normalize(latents.sample, dim=-1)
 
 
-def _losses(
+def vae_losses(
     vae: PrototypicalVae, latents: Latents, bank: Tensor, seeds: Seeds, proposals: Proposals, match: Match
 ) -> dict[str, Tensor]:
     """On positive proposals only: the background has no class and would swamp the objects."""
@@ -88,9 +65,9 @@ def reverse_map(seeds: Seeds, members: Tensor) -> Tensor:
     """(B, P, OBJECT_POINTS, 3) input points, drawn from the balls of each proposal's (B, P, K) seeds."""
     centers = ops.gather(seeds.positions, members.flatten(1))
     balls = ops.ball_query(seeds.points, centers, BALL_RADIUS, BALL_COUNT).view(*members.shape, -1)
-    chance = torch.rand(2, *members.shape[:2], OBJECT_POINTS, device=members.device)
-    member = (chance[0] * _distinct(members)[..., None]).long()
-    slot = (chance[1] * _distinct(balls).gather(2, member)).long()
+    uniform = torch.rand(2, *members.shape[:2], OBJECT_POINTS, device=members.device)
+    member = (uniform[0] * _distinct(members)[..., None]).long()
+    slot = (uniform[1] * _distinct(balls).gather(2, member)).long()
     return ops.gather(seeds.points, balls.flatten(2).gather(2, member * BALL_COUNT + slot))
 
 

@@ -4,7 +4,7 @@ from torch import Tensor, nn
 
 from fewbox import ops
 from fewbox.nn.layers import Dense, Pool, mlp
-from fewbox.nn.neighbourhoods import INPUTS, REACHES, Neighbourhoods, Reach, farthest_neighbourhoods
+from fewbox.nn.neighbourhoods import INPUTS, REACHES, Neighbourhoods, Reach
 
 STEM_WIDTH = 32
 WIDTHS = (64, 144, 224)  # of the levels, from the seeds up
@@ -52,7 +52,6 @@ class Up(nn.Module):
 
 class CompactBackbone(nn.Module):
     width = 96
-    neighbourhoods = staticmethod(farthest_neighbourhoods)
 
     def __init__(self) -> None:
         super().__init__()

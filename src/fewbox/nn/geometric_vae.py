@@ -1,13 +1,13 @@
 """GP-VAE: each seed's latent decodes to the patch of scene around it, and attends to geometric prototypes."""
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
 from fewbox import ops
 from fewbox.nn.attention import CrossAttention
 from fewbox.nn.bank import PrototypeBank
 from fewbox.nn.geometric_prototypes import BANK_STRIDE, assign_hard
-from fewbox.nn.refining import Refined, Seeds
+from fewbox.nn.refining import Refined, SeedRefiner, Seeds
 from fewbox.nn.vae import PLANE_SIDE, Mean, PrototypicalVae, divergence
 
 PATCH_POINTS = 49
@@ -17,7 +17,7 @@ KL_WEIGHT = 0.1  # on the mean over latents and their dimensions
 CHAMFER_WEIGHT = 20.0  # on square metres
 
 
-class GeometricVae(nn.Module):
+class GeometricVae(SeedRefiner):
     def __init__(self, count: int, width: int, momentum: float, variational: bool) -> None:
         super().__init__()
         self.mean = Mean(width)
@@ -29,7 +29,7 @@ class GeometricVae(nn.Module):
         latents = self.vae(features, self.mean(features))
         losses = {}
         if self.training:
-            self._move_bank(latents.mean.detach())
+            self._update_bank(latents.mean.detach())
             own = self.bank.prototypes[self._closeness(latents.mean).argmax(-1)]
             losses = {
                 "seed_kl": KL_WEIGHT * divergence(latents, own).mean() / features.shape[-1],
@@ -50,10 +50,10 @@ class GeometricVae(nn.Module):
             products = means @ prototypes.T
         return 2 * products - prototypes.square().sum(-1) - means.square().sum(-1, keepdim=True)
 
-    def _move_bank(self, means: Tensor) -> None:
+    def _update_bank(self, means: Tensor) -> None:
         sample = means[:, ::BANK_STRIDE].flatten(0, 1)
-        everyone = torch.ones_like(sample[:, 0], dtype=torch.bool)
-        self.bank.update(sample, assign_hard(self._closeness(sample), everyone))
+        members = torch.ones_like(sample[:, 0], dtype=torch.bool)
+        self.bank.update(sample, assign_hard(self._closeness(sample), members))
 
     def _scene_chamfer(self, samples: Tensor, seeds: Seeds) -> Tensor:
         """Between the patches of some random seeds, taken together, and the input points around them."""

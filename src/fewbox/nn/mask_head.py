@@ -33,19 +33,19 @@ class MaskHead(nn.Module):
         described = ops.interpolate(self.describe(features.float()), indices, weights)
         seed, vote = (ops.gather(part.detach(), indices) for part in (seeds, votes))  # (1, n, 3, 3)
         half = boxes[..., 3:6] / 2
-        place = in_box_frame(points, boxes)
-        misses = (vote - boxes[..., None, :3]).norm(dim=-1) / half.norm(dim=-1, keepdim=True)
+        local = in_box_frame(points, boxes)
+        vote_errors = (vote - boxes[..., None, :3]).norm(dim=-1) / half.norm(dim=-1, keepdim=True)
         # How far inside the sides, the top and the bottom, on a scale that is finest at the faces.
-        depths = torch.cat([half[..., :2] - place[..., :2].abs(), half[..., 2:] - place[..., 2:]], -1)
-        depths = (25 * torch.cat([depths, half[..., 2:] + place[..., 2:]], -1)).asinh()
+        depths = torch.cat([half[..., :2] - local[..., :2].abs(), half[..., 2:] - local[..., 2:]], -1)
+        depths = (25 * torch.cat([depths, half[..., 2:] + local[..., 2:]], -1)).asinh()
         rises = 8 * (seed[..., 2] - points[..., 2:])
         parts = (
             described,
             depths,
-            misses.clamp(max=2),
+            vote_errors.clamp(max=2),
             weights,
             rises,
             half.log(),
-            place[..., 2:] / half[..., 2:],
+            local[..., 2:] / half[..., 2:],
         )
         return self.decide(torch.cat(parts, -1))[..., 0]

@@ -2,13 +2,13 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import torch
 from torch import Tensor
 
 from fewbox import ops
-from fewbox.geometry.ground import HEIGHTS, HIGHEST
+from fewbox.geometry.ground import HEIGHTS
 from fewbox.geometry.levels import Levels
 from fewbox.ops.shape import MOMENTS
 from fewbox.ops.threads import in_parallel
@@ -23,7 +23,6 @@ class Reach(NamedTuple):
 
 SHAPE_RADIUS, SHAPE_COUNT = 0.16, 24
 REACHES = (Reach(0.25, 16, 0.4, 16), Reach(0.6, 24, 0.9, 16), Reach(1.3, 16, 2.2, 16))
-FARTHEST_COUNTS = (2048, 1024, 256, 64)  # of each level, where they are sampled as in the papers
 INPUTS = MOMENTS + HEIGHTS
 
 
@@ -37,10 +36,11 @@ class Neighbourhoods(NamedTuple):
     up_weights: list[Tensor]
 
     def to(self, device: torch.device) -> "Neighbourhoods":
-        def moved(part: Any) -> Any:
-            return [*map(moved, part)] if isinstance(part, list) else part.to(device, non_blocking=True)
+        def moved(parts: Sequence[Tensor]) -> list[Tensor]:
+            return [part.to(device, non_blocking=True) for part in parts]
 
-        return Neighbourhoods(*map(moved, self))
+        seeds, inputs = moved([self.seeds, self.inputs])
+        return Neighbourhoods(seeds, moved(self.levels), inputs, *map(moved, self[3:]))
 
 
 def voxel_neighbourhoods(points: Tensor, levels: Levels) -> Neighbourhoods:
@@ -51,35 +51,32 @@ def voxel_neighbourhoods(points: Tensor, levels: Levels) -> Neighbourhoods:
     )
 
 
-def farthest_neighbourhoods(points: Tensor) -> Neighbourhoods:
-    """For (B, N, 3) rooms whose floor is at height zero."""
-    order = ops.farthest_point_sample(points, FARTHEST_COUNTS[0])
-    height = ops.gather(points, order)[..., 2:].clamp(0, HIGHEST)
-    return search_levels(points, order, FARTHEST_COUNTS, torch.cat([height, height, 0 * height], -1))
-
-
 @torch.no_grad()
 def search_levels(points: Tensor, order: Tensor, counts: Sequence[int], heights: Tensor) -> Neighbourhoods:
     """`order` lists the finest level, of which the others are prefixes."""
     centers = ops.gather(points, order)
     levels = [centers[:, :count].contiguous() for count in counts]
 
-    def shapes() -> Tensor:
+    def shapes() -> tuple[Tensor]:
         patches = ops.ball_query(points, centers, SHAPE_RADIUS, SHAPE_COUNT)
-        return ops.local_shape(points, centers, patches, SHAPE_RADIUS)
+        return (ops.local_shape(points, centers, patches, SHAPE_RADIUS),)
+
+    def ball(among: Tensor, around: Tensor, radius: float, count: int) -> tuple[Tensor]:
+        return (ops.ball_query(among, around, radius, count),)
 
     steps = list(zip(REACHES, levels, levels[1:], strict=False))
-    jobs: list[Callable[[], Any]] = [shapes]
-    jobs += [partial(ops.ball_query, fine, own, at.down_radius, at.down_count) for at, fine, own in steps]
-    jobs += [partial(ops.ball_query, own, own, at.radius, at.own_count) for at, _, own in steps]
+    jobs: list[Callable[[], tuple[Tensor, ...]]] = [shapes]
+    jobs += [partial(ball, fine, own, at.down_radius, at.down_count) for at, fine, own in steps]
+    jobs += [partial(ball, own, own, at.radius, at.own_count) for at, _, own in steps]
     jobs += [partial(ops.three_nearest, fine, own) for _, fine, own in steps[1:]]
     with torch.autocast(points.device.type, enabled=False):
         # Kernels share a batch's scenes among the threads. With one scene, the jobs are shared instead.
         alone = points.is_cpu and len(points) == 1
-        done = in_parallel(lambda job: jobs[job](), len(jobs)) if alone else [job() for job in jobs]
-    up, weights = map(list, zip(*done[7:], strict=True))
-    inputs = torch.cat([done[0], heights], -1)
-    return Neighbourhoods(order[:, : counts[1]], levels, inputs, done[1:4], done[4:7], up, weights)
+        results = in_parallel(lambda job: jobs[job](), len(jobs)) if alone else [job() for job in jobs]
+    moments, *tables = (tensor for result in results for tensor in result)
+    down, within, up, weights = tables[:3], tables[3:6], tables[6::2], tables[7::2]
+    inputs = torch.cat([moments, heights], -1)
+    return Neighbourhoods(order[:, : counts[1]], levels, inputs, down, within, up, weights)
 
 
 def end_to_end(scenes: Sequence[Neighbourhoods], sizes: Sequence[int], shifts: Tensor) -> Neighbourhoods:

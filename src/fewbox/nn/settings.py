@@ -41,12 +41,14 @@ class NetworkSettings:
     @property
     def by_voxels(self) -> bool:
         """Whether it takes any number of points, like the bundled model. The papers' take a fixed number."""
-        return (self.backbone, self.classifier, self.oriented, self.points) == (
-            "compact",
-            "prototype",
-            True,
-            None,
-        )
+        parts = self.backbone, self.classifier, self.oriented, self.points
+        return parts == ("compact", "prototype", True, None)
+
+    @property
+    def is_research(self) -> bool:
+        """Whether any of its parts is in `fewbox.research`."""
+        learned = "learned" in (self.seed_refiner, self.proposal_refiner)
+        return learned or not self.by_voxels or (self.assignment, self.attention) != ("hard", "residual")
 
     def __post_init__(self) -> None:
         for field in fields(self):

@@ -21,7 +21,7 @@ class Targets(NamedTuple):
 
 
 class Match(NamedTuple):
-    """The object that each of P proposals answers for."""
+    """The target box that each of P proposals is assigned to."""
 
     box: Tensor  # (B, P) index of the nearest box
     distance: Tensor  # (B, P) metres to its centre; huge in a scene with no boxes

@@ -14,27 +14,27 @@ from fewbox.training.folder import LabelledFolder
 
 # What training makes of the points of a novel object that is not a shot. The papers do not say.
 UNLABELLED = ("background", "ignore", "remove")
-HELD_POINTS = 20_000_000  # about 300 MB: all of FS-Sim, and a fixed part of anything larger
+CACHED_POINTS = 20_000_000  # about 300 MB: all of FS-Sim, and a fixed part of anything larger
 
 
 class BenchmarkFolder(LabelledFolder):
     def __init__(self, folder: Path, unlabelled: str = "background") -> None:
         self.unlabelled = unlabelled
-        self._held: dict[tuple[int, tuple[int, ...]], Scene] = {}
-        self._room = HELD_POINTS
+        self._cache: dict[tuple[int, tuple[int, ...]], Scene] = {}
+        self._points_left = CACHED_POINTS
         super().__init__(folder, "z", "m")
         self.fingerprint += unlabelled
 
     def read(self, index: int, kept: tuple[int, ...]) -> Scene:
-        if (scene := self._held.get((index, kept))) is None:
+        if (scene := self._cache.get((index, kept))) is None:
             scene = self._read(index, kept)
-            if len(scene.points) <= self._room:
-                self._held[index, kept], self._room = scene, self._room - len(scene.points)
+            if len(scene.points) <= self._points_left:
+                self._cache[index, kept], self._points_left = scene, self._points_left - len(scene.points)
         return scene
 
     def whole(self, index: int) -> Scene:
         """With every box, to score against."""
-        return self._read(index, tuple(range(len(self.labels[index].boxes))))
+        return self._read(*self.entries[index])
 
     def _read(self, index: int, kept: tuple[int, ...]) -> Scene:
         path, boxes = self.files[index].path, self.labels[index].boxes

@@ -10,12 +10,12 @@ import torch
 from torch import Tensor, nn
 
 from fewbox.nn.network import Network
-from fewbox.nn.support_tokens import SupportTokens, instance_features
 from fewbox.nn.targets import Targets
+from fewbox.research.networks.support_tokens import SupportTokens, instance_features
+from fewbox.research.objective import PaperObjective
 from fewbox.research.recipe import Job, Stages, stepped
 from fewbox.training.batches import Batch, collate
 from fewbox.training.loop import Stage
-from fewbox.training.losses import DetectionObjective
 from fewbox.training.optimisers import adamw
 
 SCENES_AT_ONCE = 32  # of the support set, in one forward pass
@@ -35,7 +35,7 @@ def joint(job: Job, pretrained: Network | None = None) -> Stages:
     return network
 
 
-class Reweighted(DetectionObjective):
+class Reweighted(PaperObjective):
     """With the protocol's factors on P-VAE's losses."""
 
     def __init__(self, network: Network, job: Job) -> None:

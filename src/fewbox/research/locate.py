@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
+from fewbox.common.cores import usable_cores
 from fewbox.common.progress import Progress
 from fewbox.errors import FewboxError
-from fewbox.research.parallel import usable_cores
 from fewbox.research.published import Column
 from fewbox.research.splits import SOURCE_NAMES, Split, find_split
 from fewbox.research.stored import described

@@ -1,26 +1,23 @@
 """What `--method` takes: a name, then any settings that differ from its own, as in `pvae:bank_size=64`."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from importlib import import_module
 from typing import Any
 
 from fewbox.errors import FewboxError
+from fewbox.model.submodel import Submodel
 from fewbox.research.joint import joint
 from fewbox.research.protocol import Protocol, find_protocol, plain_settings
-from fewbox.research.recipe import Job, Recipe
-from fewbox.research.task import Task
+from fewbox.research.recipe import Job, Recipe, follow
+from fewbox.research.task import Task, find_classes
+from fewbox.training.folder import LabelledFolder
+from fewbox.training.from_scratch import PAPERS
+from fewbox.training.loop import Run
 
-_VAE = {"seed_refiner": "vae", "proposal_refiner": "vae", "bank_size": 128}
-# What each changes in plain VoteNet's `NetworkSettings`.
-PAPERS: dict[str, dict[str, Any]] = {
-    "votenet": {},
-    "protovote": {"seed_refiner": "proto", "proposal_refiner": "proto"},
-    "pvae": _VAE,
-}
 _ON_TRANSFORMERS: dict[str, dict[str, Any]] = {
     "defrcn": {"adaptation": "decoupled"},
     "fadi": {"adaptation": "split"},
-    "pvae": _VAE,
+    "pvae": PAPERS["pvae"],
 }
 # Each has a recipe of the same name in `comparisons.RECIPES`.
 COMPARISONS: dict[str, dict[str, Any]] = {
@@ -68,9 +65,11 @@ class Method:
 
     @property
     def recipe(self) -> Recipe:
-        return (
-            joint if self.name in PAPERS else import_module("fewbox.research.comparisons").RECIPES[self.name]
-        )
+        if self.name in PAPERS:
+            return joint
+        from fewbox.research.comparisons import RECIPES
+
+        return RECIPES[self.name]
 
     def job(
         self,
@@ -93,6 +92,25 @@ class Method:
             passes = protocol.epochs * len(task.oversampled(protocol.copies))
             passes += protocol.second_epochs * len(task.support) * bool(protocol.second_stage)
         return Job(task, replace(settings, **self.network), protocol, passes, task.seed)
+
+    def train(
+        self,
+        folder: LabelledFolder,
+        novel: Sequence[str],
+        shots: int,
+        backbone: str,
+        passes: int,
+        batch: int,
+        run: Run,
+    ) -> Submodel:
+        """`fewbox train` on a user's folder, in which the `novel` classes keep only `shots` boxes each."""
+        classes = find_classes(folder, [name for name in novel if name.strip()])
+        task = Task(folder, range(len(folder.files)), folder.classes, classes, shots, run.seed)
+        job = self.job(task, "folder", backbone, passes, batch)
+        submodel, _ = follow(self.recipe, job, replace(run, fingerprint=self.name))
+        if run.folder is not None:
+            task.save_manifest(run.folder)
+        return submodel
 
 
 def parse_method(text: str) -> Method:

@@ -1,7 +1,6 @@
 """Independent jobs in several processes."""
 
 import multiprocessing
-import os
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor, as_completed
 from concurrent.futures.process import BrokenProcessPool
@@ -10,19 +9,8 @@ from typing import TypeVar
 from fewbox.common.progress import Progress
 from fewbox.errors import FewboxError
 
-MOST_WORKERS = 15
-
 Item = TypeVar("Item")
 Result = TypeVar("Result")
-
-
-def usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
-def loader_workers(device_type: str, cores: int) -> int:
-    """Processes that prepare scenes. On a CPU they would only take cores from the step."""
-    return 0 if device_type == "cpu" else min(MOST_WORKERS, cores - 1)
 
 
 def run_all(

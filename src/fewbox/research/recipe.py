@@ -10,7 +10,6 @@ import torch
 from torch import nn
 from torch.optim import Optimizer
 
-from fewbox.common.devices import keep_freed_memory
 from fewbox.geometry.scene import Scene
 from fewbox.model.submodel import Submodel
 from fewbox.nn.attention import CrossAttention
@@ -19,11 +18,10 @@ from fewbox.nn.network import Network
 from fewbox.nn.settings import NetworkSettings
 from fewbox.research.protocol import Protocol
 from fewbox.research.task import Task
+from fewbox.research.views import augment, published_view, windowed
 from fewbox.training import optimisers
-from fewbox.training.augment import augment
-from fewbox.training.folder import FolderScenes, windowed
+from fewbox.training.folder import FolderScenes
 from fewbox.training.loop import Run, Stage, train
-from fewbox.training.published_views import published_view
 from fewbox.training.sources import EpochBatches, View
 from fewbox.training.windows import INDOOR_BAND, window
 
@@ -112,7 +110,6 @@ def follow(recipe: Recipe, job: Job, run: Run) -> tuple[Submodel, Logs]:
     logs: Logs = {}
     described = task.folder.fingerprint, len(task.scans), task.novel, task.shots, job.settings, job.protocol
     run = replace(run, fingerprint=repr((run.fingerprint, *described, job.passes, job.seed)))
-    keep_freed_memory(of_any_size=job.settings.backbone == "pointnet2")  # its tensors are large
     torch.manual_seed(job.seed)
     stages = recipe(job)
     while True:

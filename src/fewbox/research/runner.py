@@ -7,11 +7,12 @@ from functools import partial
 from pathlib import Path
 
 from fewbox.common.atomic import write_text
+from fewbox.common.cores import loader_workers, usable_cores
 from fewbox.common.devices import pick_device
 from fewbox.common.progress import Progress, silent
 from fewbox.research.locate import find_data
 from fewbox.research.methods import parse_method
-from fewbox.research.parallel import loader_workers, run_all, usable_cores
+from fewbox.research.parallel import run_all
 from fewbox.research.report import markdown, summarise
 from fewbox.research.tables import Table
 from fewbox.research.trial import Options, Trial, attempt

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -10,12 +11,16 @@ from fewbox.geometry.boxes import Boxes
 from fewbox.geometry.scan import Scan
 from fewbox.geometry.scene import Scene
 from fewbox.geometry.tiles import best_of_overlapping
-from fewbox.geometry.whole import network_input
+from fewbox.model.appearance import describe
+from fewbox.model.decoding import decode
 from fewbox.model.inference import find_classes
 from fewbox.model.submodel import Submodel
-from fewbox.nn.predictions import Predictions
 from fewbox.research.data import BenchmarkFolder
+from fewbox.research.networks.paper import PaperNetwork
+from fewbox.research.rooms import network_input
 from fewbox.training.batches import Sample, collate
+
+ABOVE_ZERO = 1e-300  # a detector that seeks one class at a time scores 0 for all the others
 
 
 def score_submodel(
@@ -23,12 +28,12 @@ def score_submodel(
 ) -> metrics.Scores:
     """Over all of the submodel's classes. As in VoteNet, there is no least score: novel classes score low."""
     submodel, rng = replace(submodel, shown=submodel.classes), np.random.default_rng(0)
-    truth, found = [], []
+    targets, found = [], []
     for start in range(0, len(scans), batch):
         scenes = [folder.whole(scan) for scan in scans[start : start + batch]]
         found += [boxes.scaled(1 / submodel.scale) for boxes in _find(submodel, scenes, rng)]
-        truth += [scene.boxes for scene in scenes]
-    return metrics.score(truth, found, submodel.classes)
+        targets += [scene.boxes for scene in scenes]
+    return metrics.score(targets, found, submodel.classes)
 
 
 def _find(submodel: Submodel, scenes: Sequence[Scene], rng: np.random.Generator) -> list[Boxes]:
@@ -42,8 +47,14 @@ def _find(submodel: Submodel, scenes: Sequence[Scene], rng: np.random.Generator)
             for scene in scenes
         ]
     samples, origins = zip(*(plain_view(scene, submodel, rng) for scene in scenes), strict=True)
-    predictions = network.guess(collate(samples, {}).points.to(next(network.parameters()).device))
-    return [_named(own, submodel).moved(origin) for own, origin in zip(predictions, origins, strict=True)]
+    assert isinstance(network, PaperNetwork)
+    predictions = network.detect(collate(samples, {}).points.to(next(network.parameters()).device))
+    found = []
+    for scene, own, origin in zip(scenes, predictions, origins, strict=True):
+        appearance = partial(describe, Scan(scene.points), scene.points * np.float32(submodel.scale))
+        found.append(decode(submodel, own.as_objects(origin), submodel.shown, ABOVE_ZERO, appearance))
+    # The published head has suppressed overlaps by its own rule.
+    return found if network.settings.head == "published" else [*map(best_of_overlapping, found)]
 
 
 def plain_view(scene: Scene, submodel: Submodel, rng: np.random.Generator) -> tuple[Sample, np.ndarray]:
@@ -55,13 +66,3 @@ def plain_view(scene: Scene, submodel: Submodel, rng: np.random.Generator) -> tu
     return Sample(
         scene.name, points[indices] - origin, scene.instance_ids[indices], rows, rows, scene.boxes.labels
     ), origin
-
-
-def _named(predictions: Predictions, submodel: Submodel) -> Boxes:
-    """Every box once for each class."""
-    published = submodel.network.settings.head == "published"
-    box, column = np.nonzero(predictions.scores)
-    found = Boxes.from_rows(
-        predictions.boxes[box], np.array(submodel.classes, object)[column], predictions.scores[box, column]
-    )
-    return found if published else best_of_overlapping(found)

@@ -11,7 +11,7 @@ NOTE_NAME = "source.txt"
 
 
 def mask_path(scan: Path) -> Path:
-    """Where the scan's (N,) owners lie: for each point, the index of its box or BACKGROUND."""
+    """Where the scan's (N,) instance ids lie: for each point, the index of its box or BACKGROUND."""
     return scan.parent / "masks" / f"{scan.stem}.npy"
 
 

@@ -11,11 +11,9 @@ import numpy as np
 
 from fewbox.common.atomic import write_text
 from fewbox.errors import FewboxError
-from fewbox.geometry.scene import working_scale
 from fewbox.io.labels import Spellings
 from fewbox.training.folder import Entry, FolderScenes, LabelledFolder
 
-SCANS_FOR_SCALE = 16
 SCANS_FOR_PRIOR = 100  # of a class; more would not move its mean size
 
 Shot = tuple[int, int]  # a scan of the folder, and a box of that scan
@@ -90,10 +88,7 @@ class Task:
 
     @cached_property
     def scale(self) -> float:
-        entries = [entry for entry in self._entries(self.scans, self.base, self.novel) if entry.kept]
-        surveyed = entries[:: max(1, len(entries) // SCANS_FOR_SCALE)]
-        sizes = [self.folder.read(*entry).boxes.size for entry in surveyed]
-        return working_scale(np.concatenate([np.zeros((0, 3)), *sizes]))
+        return self.folder.scale_for(self._entries(self.scans, self.base, self.novel))
 
     @cached_property
     def size_priors(self) -> np.ndarray:

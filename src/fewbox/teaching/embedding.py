@@ -15,10 +15,10 @@ from fewbox.nn.box_coding import decode_boxes
 from fewbox.nn.class_prototypes import EMBEDDING_WIDTH
 from fewbox.nn.network import Network
 from fewbox.nn.targets import in_box_frame
-from fewbox.training.augment import Augmentation, augment
+from fewbox.training.augment import Augmentation
 from fewbox.training.batches import Sample, collate
 from fewbox.training.losses import smooth_iou
-from fewbox.training.windows import window
+from fewbox.training.windows import window_for
 
 VIEWS = 48  # in all; an object gets from one to MOST_GLANCES
 MOST_VIEWS = 8
@@ -51,10 +51,7 @@ def embed_examples(
         for turn in range(each):
             scene, box = scenes[turn % len(scenes)], boxes[turn % len(scenes)]
             alone = scene.with_boxes(np.arange(len(scene.boxes)) == box)
-            if network.settings.by_voxels:
-                sample = window(alone, rng, VIEW, band, alone.boxes.center[0], VIEW_SEEDS)
-            else:
-                sample = augment(alone, rng, VIEW)
+            sample = window_for(network.settings)(alone, rng, VIEW, band, alone.boxes.center[0], VIEW_SEEDS)
             views.append(_view(network, sample))
             progress("Looking at the examples", len(views), each * len(subjects))
     means = [torch.stack(part).unflatten(0, (-1, each)).mean(1).cpu() for part in zip(*views, strict=True)]

@@ -1,6 +1,6 @@
 """The short fine-tune that follows the prototypes."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -18,12 +18,12 @@ from fewbox.teaching.plan import ClassGroup
 from fewbox.teaching.prototypes import can_take_prototypes
 from fewbox.teaching.recipe import Recipe
 from fewbox.teaching.support import Example
-from fewbox.training.augment import Augmentation, augment
+from fewbox.training.augment import Augmentation
 from fewbox.training.batches import Batch, Sample, collate
 from fewbox.training.loop import Run, Stage, train
 from fewbox.training.losses import DetectionObjective
 from fewbox.training.optimisers import adamw
-from fewbox.training.windows import window
+from fewbox.training.windows import window_for
 
 BACKDROPS, OUTDOOR_BACKDROPS = 160, 40  # an outdoor one takes longer to make, and holds many windows
 OUTDOOR_REACH = 7.0
@@ -48,7 +48,7 @@ def fine_tune(
     stage = Stage(
         f"Teaching {', '.join(group.classes)}",
         DetectionObjective(submodel.network),
-        _Batches(group, own, numbering, recipe, run.seed, submodel.network.settings.by_voxels, {}),
+        _Batches(group, own, numbering, recipe, run.seed, window_for(submodel.network.settings), {}),
         recipe.steps,
         partial(adamw, rate=NEW_HEAD_RATE if anew else recipe.rate, decay=0.0),
         frozen=() if anew else (submodel.network,),
@@ -72,7 +72,7 @@ class _Batches:
     numbering: dict[str, int]
     recipe: Recipe
     seed: int
-    by_voxels: bool
+    window: Callable[..., Sample]
     backdrops: dict[int, Backdrop]
 
     def __call__(self, number: int) -> Batch:
@@ -80,9 +80,7 @@ class _Batches:
             rng = np.random.default_rng([self.seed, number, slot + 1])
             is_own = self.own and slot < self.recipe.own_scenes
             scene, center = self._own(rng) if is_own else self._composed(rng)
-            if not self.by_voxels:
-                return augment(scene, rng, VIEW)
-            return window(scene, rng, VIEW, self.group.band, center, SEEDS)
+            return self.window(scene, rng, VIEW, self.group.band, center, SEEDS)
 
         samples = in_parallel(sample, self.recipe.own_scenes + self.recipe.composed_scenes)
         return collate(samples, self.numbering)

@@ -11,8 +11,8 @@ from torch.nn.functional import normalize
 
 from fewbox.errors import FewboxError
 from fewbox.model.submodel import Submodel
+from fewbox.nn.build import build_network
 from fewbox.nn.class_prototypes import ClassPrototypes
-from fewbox.nn.network import Network
 from fewbox.teaching.plan import ClassGroup
 
 MOST_REMEMBERED = 5.0  # the number of examples that an earlier prototype counts for
@@ -37,7 +37,7 @@ def with_new_head(submodel: Submodel, group: ClassGroup, seed: int) -> Submodel:
     settings = replace(old.settings, **changes, oriented=True)  # type: ignore[arg-type]
     with torch.random.fork_rng([]):
         torch.default_generator.manual_seed(seed)
-        network = Network(settings, len(group.classes))
+        network = build_network(settings, len(group.classes))
     kept = ["backbone", "seed_refiner"] + ["voting", "head"] * (old.settings.head == "prior-free")
     for name in kept:  # the new one may have more outputs
         if getattr(old, name) is not None:

@@ -1,4 +1,4 @@
-"""A scene seen afresh: turned, mirrored and resized."""
+"""Augmentation: a scene is turned, mirrored and resized."""
 
 from dataclasses import dataclass
 
@@ -10,7 +10,6 @@ from fewbox.geometry.instances import instance_ids_from_boxes
 from fewbox.geometry.levels import VOXEL
 from fewbox.geometry.sampling import as_floats, change_frame
 from fewbox.geometry.scene import BACKGROUND, Scene
-from fewbox.geometry.whole import prepare_points
 from fewbox.training.batches import Sample
 
 
@@ -20,20 +19,7 @@ class Augmentation:
     scaled_zoom: float = 1.45  # the same for an enlarged scene, whose scale a few examples will decide
     stretch: float = 1.06  # the same, on height alone
     tilt: float = 0.02  # radians, the spread of the error in levelling
-    lost_floor: float = 0.15  # the share of scenes in which height zero is not the floor, in `augment`
-
-
-def augment(scene: Scene, rng: np.random.Generator, by: Augmentation = Augmentation()) -> Sample:
-    """A room, for a network that takes a fixed number of seeds."""
-    whole = transformed(scene, rng, by, np.zeros(3))
-    indices, origin = prepare_points(whole.points)
-    if rng.random() < by.lost_floor:
-        origin = origin + np.array([0, 0, rng.uniform(-0.4, 0.4)], np.float32)
-    for rows in (whole.boxes, whole.visible_boxes):
-        rows[:, :3] -= origin
-    return whole._replace(
-        points=whole.points.take(indices, axis=0) - origin, instance_ids=whole.instance_ids[indices]
-    )
+    lost_floor: float = 0.15  # the share of scenes whose floor is moved off height zero (papers' networks)
 
 
 def transformed(scene: Scene, rng: np.random.Generator, by: Augmentation, origin: np.ndarray) -> Sample:

@@ -25,7 +25,7 @@ class Sample(NamedTuple):
     boxes: np.ndarray  # (g, 7)
     visible_boxes: np.ndarray  # (g, 7)
     labels: np.ndarray  # (g,) of str
-    near: Neighbourhoods | None = None  # for a network that goes by voxels
+    near: Neighbourhoods | None = None  # a paper's network finds its own
 
 
 class Batch(NamedTuple):
@@ -35,9 +35,9 @@ class Batch(NamedTuple):
     near: Neighbourhoods | None = None
 
     @property
-    def inputs(self) -> tuple:
+    def inputs(self) -> tuple[Tensor, Targets, Neighbourhoods | None]:
         """The network's arguments."""
-        return self[1:3] if self.near is None else self[1:]
+        return self.points, self.targets, self.near
 
     def to(self, device: torch.device) -> Self:
         targets = Targets(*(part.to(device, non_blocking=True) for part in self.targets))

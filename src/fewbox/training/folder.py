@@ -3,7 +3,6 @@
 import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -14,15 +13,17 @@ from fewbox.errors import FewboxError
 from fewbox.geometry.failed_returns import without_failed_returns
 from fewbox.geometry.frame import find_frame
 from fewbox.geometry.instances import instance_ids_from_boxes
-from fewbox.geometry.scene import BACKGROUND, UNKNOWN, Scene
-from fewbox.geometry.whole import is_room_sized
+from fewbox.geometry.scene import BACKGROUND, UNKNOWN, Scene, working_scale
 from fewbox.io.folder import ScanFile, list_scans_to_learn_from
 from fewbox.io.labels import Labels, Spellings
-from fewbox.training.batches import Sample
-from fewbox.training.sources import View
 
 CHECKED_SCANS = 8
-WINDOW_REACH = np.array([3.6, 3.6, 2.6])  # at the model's scale
+SCANS_FOR_SCALE = 16
+
+
+class Entry(NamedTuple):
+    scan: int  # in the folder
+    kept: tuple[int, ...]  # those of its boxes that count as labelled, in ascending order
 
 
 class LabelledFolder:
@@ -43,24 +44,31 @@ class LabelledFolder:
             digest.update(ascii(described).encode() + labels.boxes.rows.tobytes())
         self.classes = tuple(sorted({name for labels in self.labels for name in labels.boxes.labels}))
         self.fingerprint = digest.hexdigest()
+        self.entries = [Entry(at, tuple(range(len(one.boxes)))) for at, one in enumerate(self.labels)]
         if not self.classes:
             raise FewboxError(f"{folder}: no scan has a label file with a box in it")
         # One empty box is a labeller's slip, and real data sets have them. If all are, the labels do not fit.
-        first = list(
-            islice((at for at, labels in enumerate(self.labels) if len(labels.boxes)), CHECKED_SCANS)
-        )
-        scenes = (self.read(at, tuple(range(len(self.labels[at].boxes)))) for at in first)
+        first = [entry for entry in self.entries if entry.kept][:CHECKED_SCANS]
+        scenes = (self.read(*entry) for entry in first)
         if not any(scene.boxes.contains(scene.points).any() for scene in scenes):
             raise FewboxError(
-                f"{self.files[first[0]].label_path}: its boxes hold no points; are they in the scan's own "
+                f"{self.files[first[0].scan].label_path}: its boxes hold no points; are they in the scan's own "
                 "coordinates and units?"
             )
 
     def check_scans(self, progress: Progress = silent) -> None:
         """For a run to call first, so that a scan which cannot be used does not stop it hours later."""
-        for index, labels in enumerate(self.labels):
-            self.read(index, tuple(range(len(labels.boxes))))
-            progress("Checking scans", index + 1, len(self.files))
+        for entry in self.entries:
+            self.read(*entry)
+            progress("Checking scans", entry.scan + 1, len(self.files))
+
+    def scale_for(self, entries: Sequence[Entry]) -> float:
+        """The factor that brings these scans' boxes to the size that the network works at."""
+        entries = [entry for entry in entries if entry.kept]
+        sizes = [
+            self.read(*entry).boxes.size for entry in entries[:: max(1, len(entries) // SCANS_FOR_SCALE)]
+        ]
+        return working_scale(np.concatenate([np.zeros((0, 3)), *sizes]))
 
     def read(self, index: int, kept: tuple[int, ...]) -> Scene:
         """The scan with only the `kept` ones of its boxes. The others have no effect on the result."""
@@ -72,11 +80,6 @@ class LabelledFolder:
         if labels.complete is False:
             instance_ids[instance_ids == BACKGROUND] = UNKNOWN
         return Scene(str(file.path), points, boxes, instance_ids)
-
-
-class Entry(NamedTuple):
-    scan: int  # in the folder
-    kept: tuple[int, ...]  # those of its boxes that count as labelled, in ascending order
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,13 +96,3 @@ class FolderScenes(Sequence[Scene]):
 
     def labels(self, entry: Entry) -> list[str]:
         return self.folder.labels[entry.scan].boxes.labels[list(entry.kept)].tolist()
-
-
-def windowed(view: View, scene: Scene, rng: np.random.Generator) -> Sample:
-    """The `view` of the scene or, if it is a whole floor, of a room-sized part."""
-    if len(scene.points) and not is_room_sized(scene.points, scene.scale):
-        on_object = len(scene.boxes) and rng.random() < 0.75
-        center = rng.choice(scene.boxes.center if on_object else scene.points)
-        reach = WINDOW_REACH / scene.scale
-        scene = scene.around(center + reach * rng.uniform(-0.5, 0.5, 3) * (1, 1, 0), reach)
-    return view(scene, rng)

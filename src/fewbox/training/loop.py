@@ -16,7 +16,7 @@ from torch.optim import Optimizer
 from torch.utils.data import DataLoader, Dataset
 
 from fewbox.common.atomic import check_writable
-from fewbox.common.devices import keep_freed_memory, multiplies_bfloat16
+from fewbox.common.devices import multiplies_bfloat16
 from fewbox.common.progress import Progress, silent
 from fewbox.errors import FewboxError
 from fewbox.training.checkpoints import Checkpoint
@@ -51,7 +51,6 @@ class Run:
 
 def train(stage: Stage, run: Run) -> list[dict[str, float]]:
     """Train the stage, or what an earlier call left of it. Gives the lines of its metrics log."""
-    keep_freed_memory()
     rank, ranks = rank_and_count()
     steps = math.ceil(stage.steps / ranks)
     objective = stage.objective.to(run.device).train()
@@ -80,23 +79,27 @@ def train(stage: Stage, run: Run) -> list[dict[str, float]]:
                 checkpoint.save(done)
         saved = done
 
-    statistics = _Statistics(objective)
+    # Batch norms and prototype banks, which a bad batch spoils before its loss is known.
+    buffers = [buffer for buffer in objective.buffers() if buffer.is_floating_point()]
     last_save = time.monotonic()
     with torch.random.fork_rng([run.device] if run.device.type == "cuda" else []):
         for batch in _load(stage.batches, range(done * ranks + rank, steps * ranks, ranks), run):
             _seed(run, done * ranks + rank)
-            statistics.remember()
+            snapshot = torch.cat([buffer.flatten() for buffer in buffers] or [torch.empty(0)])
             objective.zero_grad()
             with _fastest_precision(run.device):
                 losses = shared(batch.to(run.device))
             values = torch.stack([loss.float() for loss in losses.values()])
             values.sum().backward()
-            size = nn.utils.clip_grad_norm_(parameters, stage.largest_gradient, foreach=True)
-            if not _all_finite(size + values.detach().sum()):
-                statistics.go_back()
+            norm = nn.utils.clip_grad_norm_(parameters, stage.largest_gradient, foreach=True)
+            if not _all_finite(norm + values.detach().sum()):
+                for buffer, old in zip(
+                    buffers, snapshot.split([one.numel() for one in buffers]), strict=True
+                ):
+                    buffer.copy_(old.view_as(buffer))
                 save()
                 raise FewboxError(
-                    f"{_suspects(batch)}: the loss is not finite at step {done + 1}; "
+                    f"{_bad_scenes(batch)}: the loss is not finite at step {done + 1}; "
                     "the last good weights are kept"
                 )
             _step(optimisers, full_rates, stage.schedule((done + 0.5) / steps))
@@ -139,33 +142,17 @@ def _all_finite(value: Tensor) -> bool:
     return bool(value.isfinite())
 
 
-def _suspects(batch: Any) -> str:
+def _bad_scenes(batch: Any) -> str:
     """The scenes that hold a number that is not finite or, failing that, all those of the batch."""
     names = batch.names
     if hasattr(batch, "targets") and len(batch.points) == len(names):
-        sound = batch.points.isfinite().flatten(1).all(1) & batch.targets.boxes.isfinite().flatten(1).all(1)
-        names = [name for name, fine in zip(names, sound, strict=True) if not fine] or names
+        finite = batch.points.isfinite().flatten(1).all(1) & batch.targets.boxes.isfinite().flatten(1).all(1)
+        names = [name for name, ok in zip(names, finite, strict=True) if not ok] or names
     return ", ".join(dict.fromkeys(names))
 
 
-class _Statistics:
-    """Batch norms and prototype banks, which a bad batch spoils before its loss is known."""
-
-    def __init__(self, module: nn.Module) -> None:
-        self.live = [buffer for buffer in module.buffers() if buffer.is_floating_point()]
-        self.kept = [buffer.clone() for buffer in self.live]
-
-    def remember(self) -> None:
-        if self.live:
-            torch._foreach_copy_(self.kept, self.live)
-
-    def go_back(self) -> None:
-        if self.live:
-            torch._foreach_copy_(self.live, self.kept)
-
-
 @dataclass(frozen=True)
-class _Numbered(Dataset):
+class _BatchDataset(Dataset):
     batches: Callable[[int], Any]
 
     def __getitem__(self, number: int) -> Any:
@@ -179,11 +166,11 @@ def _load(batches: Callable[[int], Any], numbers: range, run: Run) -> Iterator[A
     if not numbers:
         return
     loader = DataLoader(
-        _Numbered(batches),
+        _BatchDataset(batches),
         batch_size=None,
         sampler=numbers,
         num_workers=run.workers,
-        collate_fn=_as_it_is,
+        collate_fn=_identity,
         pin_memory=run.device.type == "cuda" and run.workers > 0,
     )
     for batch in loader:
@@ -192,5 +179,5 @@ def _load(batches: Callable[[int], Any], numbers: range, run: Run) -> Iterator[A
         yield batch
 
 
-def _as_it_is(batch: Any) -> Any:
+def _identity(batch: Any) -> Any:
     return batch

@@ -12,14 +12,13 @@ from fewbox.nn.network import Network, Prediction
 from fewbox.nn.refining import weighted_mean
 from fewbox.nn.targets import ANY_CLASS, NOT_CLASS, Match, Targets, in_box_frame, inside_boxes
 from fewbox.training.batches import Batch
-from fewbox.training.published_losses import published_losses
 
 # A box's quality target rises from 0 to 1 between these overlaps with its object.
 USELESS_IOU, GOOD_IOU = 0.1, 0.7
 COMMON = 30  # objects of one class in a batch; with more, each counts for less
 LEAST_ERROR = 0.01  # in the log of a side
 MASK_STRIDE = 32  # one input point in so many trains the masks
-MASK_SHAKE = 0.04  # of a box's sides
+MASK_JITTER = 0.04  # of a box's sides
 
 
 class DetectionObjective(nn.Module):
@@ -37,9 +36,6 @@ class DetectionObjective(nn.Module):
 def network_losses(network: Network, prediction: Prediction, batch: Batch) -> dict[str, Tensor]:
     """Those of the network's head, then its refiners'."""
     with torch.autocast(batch.points.device.type, enabled=False):
-        if network.settings.head == "published":
-            priors, oriented = network.head.size_priors, network.settings.oriented
-            return published_losses(prediction, batch.points, batch.targets, priors, oriented)
         losses = detection_losses(prediction, batch.targets)
         if network.masks is not None and network.masks.describe.weight.requires_grad:
             losses["mask"] = _mask_loss(network.masks, prediction, batch)
@@ -48,7 +44,7 @@ def network_losses(network: Network, prediction: Prediction, batch: Batch) -> di
 
 def detection_losses(prediction: Prediction, targets: Targets) -> dict[str, Tensor]:
     match = prediction.match
-    assert match is not None, "the network must be given the truth"
+    assert match is not None, "the network must be given targets"
     instance_ids = targets.instance_ids.gather(1, prediction.seed_index).long()
     weights = _object_weights(match.box, match.positive, targets)
     known = match.positive | (instance_ids.gather(1, prediction.proposals.leaders) != UNKNOWN)
@@ -61,33 +57,30 @@ def detection_losses(prediction: Prediction, targets: Targets) -> dict[str, Tens
 
 
 def _object_weights(box: Tensor, counted: Tensor, targets: Targets) -> Tensor:
-    """Weights for seeds or proposals under which a bed does not drown the night stand beside it,
-    nor a car park all the other objects of its batch."""
+    """Weights for seeds or proposals, so that neither large objects nor common classes dominate a loss."""
     counts = torch.zeros_like(targets.valid, dtype=torch.float32).scatter_add_(1, box, counted.float())
-    alike = (
-        (targets.classes[:, :, None] == targets.classes[:, None]).logical_and(targets.valid[:, None]).sum(2)
-    )
-    return counted / (counts.clamp(min=1) * (alike / COMMON).clamp(min=1)).sqrt().gather(1, box)
+    class_counts = ((targets.classes[:, :, None] == targets.classes[:, None]) & targets.valid[:, None]).sum(2)
+    return counted / (counts.clamp(min=1) * (class_counts / COMMON).clamp(min=1)).sqrt().gather(1, box)
 
 
 def _seed_losses(prediction: Prediction, targets: Targets, instance_ids: Tensor) -> dict[str, Tensor]:
-    if prediction.proposals.foreground is None:  # a transformer, whose seeds do not vote
+    if (foreground := prediction.proposals.foreground) is None:  # a transformer, whose seeds do not vote
         return {}
     on_object, box = instance_ids >= 0, instance_ids.clamp(min=0)
     boxes = ops.gather(targets.boxes, box)
-    miss = (prediction.proposals.votes - boxes[..., :3]).abs().sum(-1) / boxes[..., 3:6].norm(dim=-1).sqrt()
-    wrong = binary_cross_entropy_with_logits(
-        prediction.proposals.foreground, on_object.float(), reduction="none"
-    )
+    vote_error = (prediction.proposals.votes - boxes[..., :3]).abs().sum(-1) / boxes[..., 3:6].norm(
+        dim=-1
+    ).sqrt()
+    entropy = binary_cross_entropy_with_logits(foreground, on_object.float(), reduction="none")
     weights = _object_weights(box, on_object, targets)
     losses = {
-        "vote": 4 * weighted_mean(miss, weights),
-        "foreground": 2 * weighted_mean(wrong, instance_ids != UNKNOWN),
+        "vote": 4 * weighted_mean(vote_error, weights),
+        "foreground": 2 * weighted_mean(entropy, instance_ids != UNKNOWN),
     }
-    if (frontness := prediction.proposals.frontness) is not None and prediction.seeds is not None:
+    if (frontness := prediction.proposals.frontness) is not None:
         ahead = (in_box_frame(prediction.seeds, boxes)[..., 0] / boxes[..., 3] * 1.5 + 0.5).clamp(0, 1)
-        wrong = binary_cross_entropy_with_logits(frontness, ahead, reduction="none")
-        losses["frontness"] = 3 * weighted_mean(wrong, weights)
+        entropy = binary_cross_entropy_with_logits(frontness, ahead, reduction="none")
+        losses["frontness"] = 3 * weighted_mean(entropy, weights)
     return losses
 
 
@@ -96,26 +89,28 @@ def _box_losses(
 ) -> dict[str, Tensor]:
     (codes, quality, log_errors), fronts = prediction.boxes, prediction.proposals.fronts
     both = torch.cat([targets.boxes, targets.visible_boxes], -1)
-    wanted = ops.gather(both, match.box).unflatten(-1, (2, 7))  # (B, P, extents, 7)
-    error = (codes - encode_boxes(wanted)).abs()
-    center = error[..., :3].sum(-1) / wanted[..., 3:6].norm(dim=-1).clamp(min=0.3)
+    matched = ops.gather(both, match.box).unflatten(-1, (2, 7))  # (B, P, extents, 7)
+    error = (codes - encode_boxes(matched)).abs()
+    center = error[..., :3].sum(-1) / matched[..., 3:6].norm(dim=-1).clamp(min=0.3)
     code = 2 * center + error[..., 3:7].sum(-1) + 0.4 * error[..., 7:].sum(-1)
     boxes = decode_boxes(codes)
-    overlap = smooth_iou(boxes, wanted)
-    earned = ((overlap.detach() - USELESS_IOU) / (GOOD_IOU - USELESS_IOU)).clamp(0, 1)
-    earned = earned * targets.valid.gather(1, match.box)[..., None]
-    wrong = binary_cross_entropy_with_logits(quality, earned, reduction="none")
+    overlap = smooth_iou(boxes, matched)
+    fit = ((overlap.detach() - USELESS_IOU) / (GOOD_IOU - USELESS_IOU)).clamp(0, 1)
+    fit = fit * targets.valid.gather(1, match.box)[..., None]
+    entropy = binary_cross_entropy_with_logits(quality, fit, reduction="none")
     losses = {
         "box": weighted_mean(code.mean(-1), weights),
         "overlap": 2 * weighted_mean(1 - overlap.mean(-1), weights),
-        "quality": 4 * weighted_mean(wrong.mean(-1), known),
+        "quality": 4 * weighted_mean(entropy.mean(-1), known),
     }
     if fronts is not None:
-        losses["front"] = 0.5 * weighted_mean(_front_loss(fronts, wanted[:, :, 0, 6]), weights)
+        losses["front"] = 0.5 * weighted_mean(_front_loss(fronts, matched[:, :, 0, 6]), weights)
         # The Laplace likelihood of the errors in length, width and height.
-        sides = torch.cat([wanted[..., 3:5].sort(descending=True).values, wanted[..., 5:6]], -1)
-        misses = (boxes[..., 3:6].detach() / sides).log().abs() + LEAST_ERROR
-        losses["error"] = 0.1 * weighted_mean((misses / log_errors.exp() + log_errors).mean((2, 3)), weights)
+        sides = torch.cat([matched[..., 3:5].sort(descending=True).values, matched[..., 5:6]], -1)
+        size_errors = (boxes[..., 3:6].detach() / sides).log().abs() + LEAST_ERROR
+        losses["error"] = 0.1 * weighted_mean(
+            (size_errors / log_errors.exp() + log_errors).mean((2, 3)), weights
+        )
     return losses
 
 
@@ -127,17 +122,13 @@ def _front_loss(fronts: Tensor, yaws: Tensor) -> Tensor:
 
 
 def _mask_loss(masks: MaskHead, prediction: Prediction, batch: Batch) -> Tensor:
-    """On random points in the true boxes, which are shaken so that the head cannot go by their faces."""
+    """On random points in the true boxes, which are jittered so that the head cannot rely on their faces."""
     targets, count = batch.targets, batch.points.shape[1]
     chosen = torch.randint(count, (count // MASK_STRIDE + 1,), device=batch.points.device)
-    points, instance_ids, boxes = (
-        batch.points[0, chosen],
-        targets.instance_ids[0, chosen],
-        targets.boxes[0].clone(),
-    )
-    boxes = torch.where(torch.rand_like(boxes[:, :1]) < 0.5, boxes, targets.visible_boxes[0])
-    boxes[:, :3] += MASK_SHAKE * torch.randn_like(boxes[:, :3]) * boxes[:, 3:6].mean(1, keepdim=True)
-    boxes[:, 3:6] *= (2 * MASK_SHAKE * torch.randn_like(boxes[:, :3])).exp()
+    points, instance_ids, whole = batch.points[0, chosen], targets.instance_ids[0, chosen], targets.boxes[0]
+    boxes = torch.where(torch.rand_like(whole[:, :1]) < 0.5, whole, targets.visible_boxes[0])
+    boxes[:, :3] += MASK_JITTER * torch.randn_like(boxes[:, :3]) * boxes[:, 3:6].mean(1, keepdim=True)
+    boxes[:, 3:6] *= (2 * MASK_JITTER * torch.randn_like(boxes[:, :3])).exp()
     inside = inside_boxes(points[:, None], boxes, MARGIN) & targets.valid & (instance_ids != UNKNOWN)[:, None]
     inside[0, 0] = True  # so that every step gives the head a gradient
     point, box = inside.nonzero().unbind(1)
@@ -153,10 +144,10 @@ def _class_loss(prediction: Prediction, match: Match, weights: Tensor) -> Tensor
         listed = listed & offered.gather(2, match.classes.clamp(min=0)[..., None])[..., 0]
         weights = weights * ~support
     targets = torch.where(listed, match.classes, logits.shape[-1] - 1)
-    wrong = cross_entropy(logits.flatten(0, 1), targets.flatten(), reduction="none").view_as(targets)
+    entropy = cross_entropy(logits.flatten(0, 1), targets.flatten(), reduction="none").view_as(targets)
     rejected = logits.softmax(-1).gather(-1, (NOT_CLASS - match.classes).clamp(min=0)[..., None])[..., 0]
-    wrong = torch.where(match.classes <= NOT_CLASS, -(1.001 - rejected).log(), wrong)
-    return weighted_mean(wrong, weights * (match.classes != ANY_CLASS))
+    entropy = torch.where(match.classes <= NOT_CLASS, -(1.001 - rejected).log(), entropy)
+    return weighted_mean(entropy, weights * (match.classes != ANY_CLASS))
 
 
 def smooth_iou(boxes: Tensor, targets: Tensor) -> Tensor:
@@ -164,9 +155,7 @@ def smooth_iou(boxes: Tensor, targets: Tensor) -> Tensor:
 
     The box is turned onto the target's axes, and pays for the turn what a square would: 29% at 45 degrees.
     """
-    x, y, z = (boxes[..., :3] - targets[..., :3]).unbind(-1)
-    cos, sin = targets[..., 6].cos(), targets[..., 6].sin()
-    offset = torch.stack([cos * x + sin * y, cos * y - sin * x, z], -1).abs()
+    offset = in_box_frame(boxes[..., :3], targets).abs()
     crossed = (boxes[..., 6:] - targets[..., 6:]).sin().square()
     size = torch.cat([boxes[..., 3:5].lerp(boxes[..., 3:5].flip(-1), crossed), boxes[..., 5:6]], -1)
     target_size = targets[..., 3:6]

@@ -1,6 +1,5 @@
 """Optimisers and learning-rate schedules."""
 
-import math
 from collections.abc import Iterable
 from typing import Any
 
@@ -45,7 +44,7 @@ class Muon(Optimizer):
     @torch.no_grad()
     def step(self, closure: Any = None) -> None:  # type: ignore[override]
         (group,) = self.param_groups
-        torch._foreach_mul_(group["params"], 1 - group["lr"] * group["weight_decay"])
+        rate, decay = group["lr"], 1 - group["lr"] * group["weight_decay"]
         batches: dict[int, list[Tensor]] = {}
         for matrix in group["params"]:
             batches.setdefault(max(matrix.shape), []).append(matrix)
@@ -59,7 +58,7 @@ class Muon(Optimizer):
             momentum.lerp_(gradients, 1 - self.MOMENTUM)
             updates = orthogonalise(gradients.lerp_(momentum, self.MOMENTUM))
             for update, matrix in zip(updates, matrices, strict=True):
-                _wide(matrix).sub_(update[: min(matrix.shape)], alpha=0.2 * math.sqrt(columns) * group["lr"])
+                _wide(matrix).mul_(decay).sub_(update[: min(matrix.shape)], alpha=0.2 * columns**0.5 * rate)
 
 
 def _wide(matrix: Tensor) -> Tensor:

@@ -16,6 +16,7 @@ from fewbox.errors import FewboxError
 from fewbox.geometry.ground import Band
 from fewbox.geometry.scene import BACKGROUND, Scene
 from fewbox.model.submodel import INDOORS, OUTDOORS, Submodel, base_for
+from fewbox.nn.build import build_network
 from fewbox.nn.network import Network
 from fewbox.nn.settings import NetworkSettings
 from fewbox.nn.targets import ANY_CLASS
@@ -36,10 +37,10 @@ from fewbox.training.sources import StreamBatches
 from fewbox.training.windows import INDOOR_BAND, outdoor_window, window
 
 RATE, FURTHER_RATE = 5e-4, 2.5e-4  # times the root of the batch size
-SIDE_RATE = 4e-3
+AUXILIARY_RATE = 4e-3
 NORM_MOMENTUM = 0.015  # scenes differ so much that the last ten batches are no fair sample
-# How much more or less often than other kinds these are what an outdoor window is about.
-FAVOURED = {"car": 8.0, "person": 8.0, "traffic_cone": 2.0, "broadleaf": 0.5}
+# How often an outdoor window is centred on each of these, relative to other kinds.
+SAMPLING_WEIGHTS = {"car": 8.0, "person": 8.0, "traffic_cone": 2.0, "broadleaf": 0.5}
 CLUTTER = ("bush", "grass_tuft")  # background, since they are many and have no clear box
 
 
@@ -49,7 +50,7 @@ def pretrain(
     model: Sequence[Submodel],
     passes: int,
     batch: int,
-    echoes: int,
+    repeats: int,
     rate: float | None,
     run: Run,
 ) -> Path:
@@ -65,24 +66,26 @@ def pretrain(
     kinds = tuple(kind for kind in kind_names(simulation) if kind not in VAGUE_KINDS)
     numbers = {kind: number for number, kind in enumerate(kinds)} | dict.fromkeys(VAGUE_KINDS, ANY_CLASS)
     torch.manual_seed(run.seed)
-    network = Network(settings, len(kinds))
+    if not settings.by_voxels:
+        raise FewboxError("only a compact model that scores by prototypes can be pretrained further")
+    network = build_network(settings, len(kinds))
     if base is not None:
-        _take_over(network, base, kinds)
+        _copy_base(network, base, kinds)
     for norm in network.modules():
         if isinstance(norm, nn.BatchNorm1d):
             norm.momentum = NORM_MOMENTUM
     rate = rate or (RATE if base is None else FURTHER_RATE) * math.sqrt(batch)
-    lanes = max(1, run.workers) * rank_and_count()[1]
+    streams = max(1, run.workers) * rank_and_count()[1]
     view = _outdoor_view if simulation.outdoors else _indoor_view
     stage = Stage(
         "pretraining",
         DetectionObjective(network),
-        StreamBatches(partial(_scene, simulation), numbers, batch, run.seed, echoes, lanes, view),
+        StreamBatches(partial(_scene, simulation), numbers, batch, run.seed, repeats, streams, view),
         math.ceil(passes / batch),
         partial(_optimisers, network, rate),
     )
     first_weights = sum(float(one.detach().double().sum()) for one in network.parameters())
-    options = simulation, network.settings, f"{first_weights:.4f}", batch, echoes, rate, lanes, run.seed
+    options = simulation, network.settings, f"{first_weights:.4f}", batch, repeats, rate, streams, run.seed
     train(stage, replace(run, fingerprint=repr(options)))
     network.classifier.favour_common_classes()
     for parameter in network.parameters():  # which halves the file
@@ -94,13 +97,13 @@ def pretrain(
 
 
 def _optimisers(network: Network, rate: float, parameters: Iterable[nn.Parameter]) -> list[Optimizer]:
-    """The small side heads keep their own rate, so that they learn while the rest is only touched up."""
+    """The auxiliary heads keep their own rate, so that they learn while the rest is only fine-tuned."""
     heads = (network.masks, network.voting.frontness, network.head.error)
-    side = {one for head in heads if head is not None for one in head.parameters()}
+    auxiliary = {one for head in heads if head is not None for one in head.parameters()}
     parameters = list(parameters)
     return [
-        *muon([one for one in parameters if one not in side], rate, decay=0.03),
-        *adamw([one for one in parameters if one in side], SIDE_RATE),
+        *muon([one for one in parameters if one not in auxiliary], rate, decay=0.03),
+        *adamw([one for one in parameters if one in auxiliary], AUXILIARY_RATE),
     ]
 
 
@@ -114,20 +117,17 @@ def _indoor_view(scene: Scene, rng: np.random.Generator) -> Sample:
 
 
 def _outdoor_view(scene: Scene, rng: np.random.Generator) -> Sample:
-    return outdoor_window(scene, rng, FAVOURED)
+    return outdoor_window(scene, rng, SAMPLING_WEIGHTS)
 
 
 @torch.no_grad()
-def _take_over(network: Network, base: Submodel, kinds: tuple[str, ...]) -> None:
+def _copy_base(network: Network, base: Submodel, kinds: tuple[str, ...]) -> None:
     """The base's weights, but for refiners of another kind, and its prototypes of those `kinds` it knows."""
     old, new = base.network.settings, network.settings
-    if not old.by_voxels:
-        raise FewboxError("only a compact model that scores by prototypes can be pretrained further")
     for name, module in base.network.named_children():
         # Heads that a model of format 1 lacked are all zeros, and would get no gradient.
-        if getattr(old, name, None) == getattr(new, name, None) and any(
-            one.any() for one in module.parameters()
-        ):
+        trained = any(one.any() for one in module.parameters())
+        if trained and getattr(old, name, None) == getattr(new, name, None):
             setattr(network, name, copy.deepcopy(module))
     bank, known = network.classifier.bank, torch.tensor([kind in base.classes for kind in kinds])
     rows = [base.classes.index(kind) if kind in base.classes else 0 for kind in kinds]

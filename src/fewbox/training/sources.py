@@ -8,8 +8,8 @@ import numpy as np
 
 from fewbox.geometry.scene import Scene
 from fewbox.ops.threads import in_parallel
-from fewbox.training.augment import augment
 from fewbox.training.batches import Batch, Sample, collate
+from fewbox.training.windows import window
 
 View = Callable[[Scene, np.random.Generator], Sample]
 
@@ -22,7 +22,7 @@ class EpochBatches:
     classes: Mapping[str, int]
     size: int
     seed: int
-    view: View = augment
+    view: View = window
 
     def __call__(self, number: int) -> Batch:
         def sample(slot: int) -> Sample:
@@ -40,24 +40,24 @@ def _epoch_order(count: int, seed: int, epoch: int) -> list[int]:
 
 @dataclass
 class StreamBatches:
-    """Endless new scenes. Making one costs more than a step on it, so each is shown `echoes` times.
+    """Endless new scenes. Making one costs more than a step on it, so each is shown `repeats` times.
 
-    Batches `lanes` apart share scenes. With as many loader workers as lanes, those fall to one worker.
+    Batches `streams` apart share scenes. With as many loader workers as streams, those fall to one worker.
     """
 
     make_scene: Callable[[int], Scene]
     classes: Mapping[str, int]
     size: int
     seed: int
-    echoes: int = 4
-    lanes: int = 1
-    view: View = augment
-    _held: dict[int, Scene] = field(default_factory=dict)
+    repeats: int = 4
+    streams: int = 1
+    view: View = window
+    _cache: dict[int, Scene] = field(default_factory=dict)
 
     def __call__(self, number: int) -> Batch:
-        turn, lane = divmod(number, self.lanes)
-        first = turn * self.size // self.echoes
-        seeds = [(self.seed + 1 << 32) + at * self.lanes + lane for at in range(first, first + self.size)]
-        self._held = {seed: self._held.get(seed) or self.make_scene(seed) for seed in seeds}
+        turn, stream = divmod(number, self.streams)
+        first = turn * self.size // self.repeats
+        seeds = [(self.seed + 1 << 32) + at * self.streams + stream for at in range(first, first + self.size)]
+        self._cache = {seed: self._cache.get(seed) or self.make_scene(seed) for seed in seeds}
         rng = np.random.default_rng([self.seed, number])
-        return collate([self.view(scene, rng) for scene in self._held.values()], self.classes)
+        return collate([self.view(scene, rng) for scene in self._cache.values()], self.classes)

@@ -1,14 +1,17 @@
-"""A part of a scene as a network that goes by voxels trains on it. Lengths are at the model's scale."""
+"""Training windows: augmented crops of a scene, voxel-sampled. Lengths are at the model's scale."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
 import torch
 
+from fewbox.common.research import research_module
 from fewbox.geometry.ground import Band
 from fewbox.geometry.levels import find_levels
 from fewbox.geometry.scene import BACKGROUND, UNKNOWN, Scene
 from fewbox.nn.neighbourhoods import voxel_neighbourhoods
+from fewbox.nn.settings import NetworkSettings
 from fewbox.training.augment import Augmentation, transformed
 from fewbox.training.batches import REACH, Sample
 
@@ -46,12 +49,15 @@ def window(
     shown = np.bincount(instance_ids[instance_ids >= 0], minlength=len(whole.boxes)) > 0
     shown &= np.hypot(whole.boxes[:, 0], whole.boxes[:, 1]) <= reach
     # The last two entries keep UNKNOWN and BACKGROUND, which index from the end.
-    instance_ids = np.append(np.where(shown, shown.cumsum() - 1, UNKNOWN), (UNKNOWN, BACKGROUND))[
-        instance_ids
-    ]
+    new_ids = np.append(np.where(shown, shown.cumsum() - 1, UNKNOWN), (UNKNOWN, BACKGROUND))
     near = voxel_neighbourhoods(torch.from_numpy(points)[None], levels)
     boxes, visible, labels = (part[shown] for part in (whole.boxes, whole.visible_boxes, whole.labels))
-    return Sample(scene.name, points, instance_ids, boxes, visible, labels, near)
+    return Sample(scene.name, points, new_ids[instance_ids], boxes, visible, labels, near)
+
+
+def window_for(settings: NetworkSettings) -> Callable[..., Sample]:
+    """`window`, or what takes its place for a paper's network."""
+    return window if settings.by_voxels else research_module("views").augment
 
 
 # Outdoors, things of every size stand together, and the one that is sought sets the scale.
@@ -62,16 +68,16 @@ SMALLEST, LARGEST, SCENERY = 0.25, 3.2, 4.2  # longest sides; between the last t
 AS_SCALED = Augmentation(zoom=1.0, scaled_zoom=1.0, stretch=1.1, tilt=0.03)
 
 
-def outdoor_window(scene: Scene, rng: np.random.Generator, favoured: dict[str, float]) -> Sample:
+def outdoor_window(scene: Scene, rng: np.random.Generator, weights: dict[str, float]) -> Sample:
     """Around a random object of a simulated scene, at a scale and in a band that suit that object.
 
-    Each kind in the scene is about as likely as any other, times its factor in `favoured`.
+    Each kind in the scene is about as likely as any other, times its factor in `weights`.
     """
     if not len(scene.boxes):
         return window(replace(scene, scale=0.4), rng)
     kinds, of_box, counts = np.unique(scene.boxes.labels.astype(str), return_inverse=True, return_counts=True)
-    chances = (np.array([favoured.get(kind, 1.0) for kind in kinds]) / counts**0.7)[of_box]
-    subject = scene.boxes[int(rng.choice(len(chances), p=chances / chances.sum()))]
+    odds = (np.array([weights.get(kind, 1.0) for kind in kinds]) / counts**0.7)[of_box]
+    subject = scene.boxes[int(rng.choice(len(odds), p=odds / odds.sum()))]
     side = np.exp(rng.uniform(*np.log(SUBJECT_SIDES)))
     scale = min(
         side / subject.size.prod() ** (1 / 3), LONGEST_SUBJECT * rng.uniform(0.75, 1) / subject.size.max()

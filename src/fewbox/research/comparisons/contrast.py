@@ -13,13 +13,13 @@ from torch.nn.functional import normalize
 from fewbox import ops
 from fewbox.geometry.boxes import yaw_rotation
 from fewbox.geometry.scene import Scene
-from fewbox.geometry.whole import MOST_POINTS, prepare_points
-from fewbox.nn.network import Network
 from fewbox.nn.refining import weighted_mean
 from fewbox.research.comparisons.parts import PRETRAINING, remainder
 from fewbox.research.comparisons.tfa import tfa
 from fewbox.research.joint import joint
+from fewbox.research.networks.paper import PaperNetwork
 from fewbox.research.recipe import Job, Stages
+from fewbox.research.rooms import MOST_POINTS, prepare_points
 from fewbox.training.loop import Stage
 
 KEPT_SHARE = 0.75  # of a scene, in one view
@@ -43,7 +43,7 @@ def pt_tfa(job: Job) -> Stages:
     return (yield from tfa(remainder(job, PRETRAINING), network))
 
 
-def pretraining(job: Job, network: Network, contexts: bool) -> Stage:
+def pretraining(job: Job, network: PaperNetwork, contexts: bool) -> Stage:
     """Each view counts as a pass."""
     scenes = job.task.base_scenes
     stage = job.stage("pre-training", ContrastObjective(network.backbone, contexts), scenes, PRETRAINING)

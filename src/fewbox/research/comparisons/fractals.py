@@ -11,8 +11,8 @@ from fewbox.geometry.scene import Scene
 from fewbox.nn.build import build_network
 from fewbox.research.comparisons.parts import PRETRAINING, inherit, remainder
 from fewbox.research.joint import joint
+from fewbox.research.objective import PaperObjective
 from fewbox.research.recipe import Job, Stages
-from fewbox.training.losses import DetectionObjective
 from fewbox.training.sources import EpochBatches
 
 KINDS, SCENES = 64, 10_000
@@ -31,7 +31,7 @@ def fractal(job: Job) -> Stages:
     pretrained = build_network(job.settings, KINDS)
     scenes = FractalScenes(find_kinds(KINDS, np.random.default_rng([job.seed, 5])), job.seed)
     numbers = {str(kind): kind for kind in range(KINDS)}
-    stage = job.stage("pre-training", DetectionObjective(pretrained), scenes, PRETRAINING)
+    stage = job.stage("pre-training", PaperObjective(pretrained), scenes, PRETRAINING)
     yield replace(stage, batches=EpochBatches(scenes, numbers, job.protocol.batch, job.seed, job.view))
     network = job.network()
     inherit(network, pretrained)

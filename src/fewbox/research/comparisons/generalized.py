@@ -1,39 +1,79 @@
-"""Generalized FS3D: freeze the base detector, and train each novel class's branch under a balanced loss."""
+"""Generalized FS3D: a frozen base detector, and a branch for each novel class under a balanced loss."""
+
+from dataclasses import replace
+from typing import Any
 
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits
 
-from fewbox.nn.comparisons.branches import BranchedNetwork
-from fewbox.nn.comparisons.one_class import only_class
 from fewbox.nn.network import Prediction
-from fewbox.nn.published import BinPredictions
+from fewbox.nn.refining import Seeds
+from fewbox.nn.settings import NetworkSettings
+from fewbox.research.comparisons.one_class import as_class, join_predictions, only_class
 from fewbox.research.comparisons.parts import (
     FINE_TUNING,
     LAST_LAYERS_RATE,
-    choosers,
     fine_tuning,
     inherit,
     known_proposals,
     novel_mask,
+    seed_selectors,
 )
+from fewbox.research.networks.paper import PaperNetwork
+from fewbox.research.networks.scored_boxes import ScoredBoxes
+from fewbox.research.networks.votenet import BinPredictions
+from fewbox.research.objective import PaperObjective, paper_losses
 from fewbox.research.recipe import Job, Stages
 from fewbox.training.batches import Batch
-from fewbox.training.losses import DetectionObjective, network_losses
 
 HARD_ABOVE = 0.1  # the score from which a negative is a hard one
 REPLACED_LOSSES = ("quality", "objectness", "class")
 
 
+class Branch(PaperNetwork):
+    """All of a detector that comes after the backbone."""
+
+    def __init__(self, settings: NetworkSettings, class_count: int) -> None:
+        super().__init__(replace(settings, adaptation="none"), class_count)
+        del self.backbone
+
+    def search(self, seed_index: Tensor, seeds: Seeds, features: Tensor) -> Prediction:
+        return self.predict(seed_index, seeds, self.propose(seeds, features)[0])
+
+
+class BranchedNetwork(PaperNetwork):
+    novel: Tensor  # (ways,) the class of each branch
+
+    def __init__(self, settings: NetworkSettings, class_count: int) -> None:
+        super().__init__(settings, class_count)
+        self.branches: Any = nn.ModuleList(Branch(settings, class_count) for _ in range(settings.ways))
+        self.register_buffer("novel", torch.arange(settings.ways))
+
+    @torch.inference_mode()
+    def detect(self, points: Tensor, extent: str = "whole") -> list[ScoredBoxes]:
+        index, seeds, features = self.find_seeds(points)
+        novel = self.novel.tolist()
+        searches = [
+            self.postprocess(points, self.predict(index, seeds, self.propose(seeds, features)[0]), extent)
+        ]
+        for predictions in searches[0]:
+            predictions.scores[:, novel] = 0
+        for branch, number in zip(self.branches, novel, strict=True):
+            found = branch.postprocess(points, branch.search(index, seeds, features), extent)
+            searches.append([as_class(predictions, number) for predictions in found])
+        return join_predictions(searches)
+
+
 def generalized_fs3d(job: Job) -> Stages:
     base = job.network(adaptation="none")
-    yield job.stage("training", DetectionObjective(base), job.task.base_scenes, 1 - FINE_TUNING)
+    yield job.stage("training", PaperObjective(base), job.task.base_scenes, 1 - FINE_TUNING)
     network = job.network()
     assert isinstance(network, BranchedNetwork)
-    for heir in (network, *network.branches):
-        inherit(heir, base)
+    for part in (network, *network.branches):
+        inherit(part, base)
     network.novel.copy_(novel_mask(job).nonzero()[:, 0])
-    trained = [part for branch in network.branches for part in (branch.head, *choosers(branch))]
+    trained = [part for branch in network.branches for part in (branch.head, *seed_selectors(branch))]
     yield fine_tuning(job, BranchObjective(network), trained, LAST_LAYERS_RATE)
     return network
 
@@ -50,7 +90,7 @@ class BranchObjective(nn.Module):
             own = only_class(seeds, number.expand(len(features)))
             assert own.targets is not None
             prediction = branch.search(index, own, features)
-            losses = network_losses(branch, prediction, batch._replace(targets=own.targets))
+            losses = paper_losses(branch, prediction, batch._replace(targets=own.targets))
             known = known_proposals(prediction, own.targets)
             balance = balance_loss(_score_logits(prediction), prediction.match.positive, known)
             each.append({name: losses[name] for name in losses if name not in REPLACED_LOSSES})

@@ -10,8 +10,9 @@ import torch
 from torch import Tensor, nn
 
 from fewbox.geometry.scene import UNKNOWN, Scene
-from fewbox.nn.network import Network, Prediction
+from fewbox.nn.network import Prediction
 from fewbox.nn.targets import Targets
+from fewbox.research.networks.paper import PaperNetwork
 from fewbox.research.recipe import Job
 from fewbox.research.task import Task
 from fewbox.training.batches import Batch, collate
@@ -62,7 +63,7 @@ def fine_tuning(
     )
 
 
-def choosers(network: Network) -> list[nn.Module]:
+def seed_selectors(network: PaperNetwork) -> list[nn.Module]:
     """The layer, if any, that decides which seeds make proposals.
 
     Base training teaches it to pass over novel objects, so that no head could find them were it frozen.
@@ -73,9 +74,9 @@ def choosers(network: Network) -> list[nn.Module]:
     return [network.voting.vote] if voting else []
 
 
-def last_layers(network: Network) -> list[nn.Module]:
+def last_layers(network: PaperNetwork) -> list[nn.Module]:
     outputs = [module for module in network.head.children() if isinstance(module, nn.Linear)]
-    return [network.classifier, *outputs, *choosers(network)]
+    return [network.classifier, *outputs, *seed_selectors(network)]
 
 
 def novel_mask(job: Job) -> Tensor:
@@ -91,18 +92,18 @@ def renew_novel_outputs(job: Job, classifier: nn.Linear) -> None:
         old[novel.to(old.device)] = new[novel].to(old.device)
 
 
-def inherit(heir: nn.Module, source: nn.Module) -> None:
+def inherit(target: nn.Module, source: nn.Module) -> None:
     """Copy every weight that has the same name and shape in both."""
-    own = heir.state_dict()
+    own = target.state_dict()
     shared = {
         name: value
         for name, value in source.state_dict().items()
         if name in own and own[name].shape == value.shape
     }
-    heir.load_state_dict(own | shared)
+    target.load_state_dict(own | shared)
 
 
-def shot_batches(job: Job, network: Network) -> Iterator[Batch]:
+def shot_batches(job: Job, network: PaperNetwork) -> Iterator[Batch]:
     """The balanced set once, on the network's device."""
     rng, scenes, size = np.random.default_rng([job.seed, 3]), BalancedScenes(job.task), job.protocol.batch
     for start in range(0, len(scenes), size):

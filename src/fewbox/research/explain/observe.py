@@ -11,20 +11,21 @@ from fewbox import ops
 from fewbox.common.progress import Progress
 from fewbox.errors import FewboxError
 from fewbox.geometry.scene import Scene
-from fewbox.geometry.whole import is_room_sized
 from fewbox.model.submodel import Submodel
-from fewbox.nn.class_vae import ClassVae, EmbeddingVae
+from fewbox.nn.class_vae import EmbeddingVae
 from fewbox.nn.geometric_prototypes import GeometricPrototypes
 from fewbox.nn.geometric_vae import GeometricVae
-from fewbox.nn.network import Network
+from fewbox.research.networks.class_vae import ClassVae
+from fewbox.research.rooms import is_room_sized
 from fewbox.research.scoring import plain_view
+from fewbox.research.views import WINDOW_REACH
 from fewbox.training.augment import Augmentation
 from fewbox.training.batches import Sample, collate
-from fewbox.training.folder import WINDOW_REACH, LabelledFolder
+from fewbox.training.folder import LabelledFolder
 from fewbox.training.windows import window
 
 MOST_DECODED = 32  # of a bank
-MOST_SEEDS = 8000  # of a scan, for a network that goes by voxels: a large room's worth
+MOST_SEEDS = 8000  # of a scan, for the product's network: a large room's worth
 ONLY_TURNED = Augmentation(zoom=1.0, scaled_zoom=1.0, stretch=1.0, tilt=0.0)
 
 
@@ -39,7 +40,7 @@ class Observed(NamedTuple):
 @torch.no_grad()
 def observe(submodel: Submodel, folder: LabelledFolder, scans: int, progress: Progress) -> Observed:
     network, rng = submodel.folded, np.random.default_rng(0)
-    if type(network) is not Network:
+    if network.settings.is_comparison:
         raise FewboxError("explain takes a votenet, protovote or pvae model, not this comparison method's")
     device, refiner = next(network.parameters()).device, network.seed_refiner
     with_boxes = [scan for scan, labels in enumerate(folder.labels) if len(labels.boxes)]
@@ -48,7 +49,7 @@ def observe(submodel: Submodel, folder: LabelledFolder, scans: int, progress: Pr
     scene, most_boxes, labels, before, after, refined = None, 0, [], [], [], []
     with network.head.hidden.register_forward_pre_hook(lambda _, given: refined.append(given[0][0])):
         for done, scan in enumerate(chosen, 1):
-            whole = folder.read(scan, tuple(range(len(folder.labels[scan].boxes))))
+            whole = folder.read(*folder.entries[scan])
             sample = _room(whole, submodel, rng)
             batch = collate([sample], {}).to(device)
             index, seeds, features = network.find_seeds(*batch.inputs)
@@ -74,7 +75,7 @@ def observe(submodel: Submodel, folder: LabelledFolder, scans: int, progress: Pr
                     before.append(proposals.features[0, distances.argmin()].tolist())
                     after.append(outputs[distances.argmin()].tolist())
             progress("Looking", done, len(chosen))
-    changed = None if network.proposal_refiner is None else np.array(after)
+    changed = None if network.settings.proposal_refiner == "none" else np.array(after)
     return Observed(histograms, scene, labels, np.array(before), changed)
 
 

@@ -4,9 +4,10 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import normalize
 
-from fewbox.nn.refining import Refined, ReleasedAttention, Seeds
+from fewbox.nn.refining import Refined, Seeds
 from fewbox.nn.targets import Match
 from fewbox.nn.voting import Proposals
+from fewbox.research.networks.attention import ReleasedAttention
 
 
 class SupportTokens(nn.Module):

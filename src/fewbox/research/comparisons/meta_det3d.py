@@ -1,28 +1,61 @@
-"""Meta VoteNet and Meta-Det3D: examples of a class give a vector that reweights the detector's features."""
+"""Meta-Det3D: a class's vector reweights the seeds before they vote, and the proposals after."""
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
-from fewbox.nn.comparisons.guided import GuidedNetwork, MetaDetector
-from fewbox.nn.comparisons.one_class import only_class
+from fewbox.nn.layers import Dense, mlp
+from fewbox.nn.network import Prediction
 from fewbox.nn.refining import Seeds
+from fewbox.nn.settings import NetworkSettings
 from fewbox.nn.targets import Targets
+from fewbox.research.comparisons.one_class import as_class, join_predictions, only_class
 from fewbox.research.comparisons.parts import FINE_TUNING, WHOLE_NETWORK_RATE, fine_tuning
+from fewbox.research.networks.paper import PaperNetwork
+from fewbox.research.networks.scored_boxes import ScoredBoxes
+from fewbox.research.objective import paper_losses
 from fewbox.research.recipe import Job, Stages
 from fewbox.training.batches import Batch
-from fewbox.training.losses import DetectionObjective, network_losses
 
 WAYS = 4  # classes sought in a scene in one step: its own first, then others
 OBJECTS, OBJECT_POINTS = 30, 128  # cut out for each class
 DRAWN_OBJECTS = 5  # of those, in one step
 
 
-def meta_votenet(job: Job) -> Stages:
-    objective = DetectionObjective(job.network())
-    yield job.stage("training", objective, job.scenes, 1 - FINE_TUNING)
-    yield fine_tuning(job, objective, [objective], WHOLE_NETWORK_RATE)
-    return objective.network
+class MetaDetector(nn.Module):
+    """A PointNet from (C, K, n, 3) cut-out objects to the (C, width) vectors of their classes, 0 to 2."""
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.points = mlp(3, 32, 64, 128)
+        self.out = Dense(128, width, relu=False)
+
+    def forward(self, objects: Tensor) -> Tensor:
+        return 2 * self.out(self.points(objects).max(2).values).float().sigmoid().mean(1)
+
+
+class GuidedNetwork(PaperNetwork):
+    vectors: Tensor  # (C, seed width + proposal width), from the `MetaDetector`
+
+    def __init__(self, settings: NetworkSettings, class_count: int) -> None:
+        super().__init__(settings, class_count)
+        self.register_buffer("vectors", torch.ones(class_count, self.backbone.width + self.voting.width))
+
+    def search(self, seed_index: Tensor, seeds: Seeds, features: Tensor, vectors: Tensor) -> Prediction:
+        """Seek in each scene the class of its row of the (B or 1, width) vectors."""
+        of_seeds, of_proposals = vectors[:, None].split([self.backbone.width, self.voting.width], -1)
+        proposals, losses = self.propose(seeds, features * of_seeds)
+        proposals = proposals._replace(features=proposals.features * of_proposals)
+        prediction = self.predict(seed_index, seeds, proposals)
+        return prediction._replace(losses=losses | prediction.losses)
+
+    @torch.inference_mode()
+    def detect(self, points: Tensor, extent: str = "whole") -> list[ScoredBoxes]:
+        described, searches = self.find_seeds(points), []
+        for number, vector in enumerate(self.vectors):
+            found = self.postprocess(points, self.search(*described, vector[None]), extent)
+            searches.append([as_class(predictions, number) for predictions in found])
+        return join_predictions(searches)
 
 
 def meta_det3d(job: Job) -> Stages:
@@ -79,7 +112,7 @@ class Episodes(nn.Module):
         assert seeds.targets is not None
         guides = vectors.index_select(0, sought.flatten())
         prediction = self.network.search(repeated(index), seeds, repeated(features), guides)
-        return network_losses(self.network, prediction, Batch(batch.names, seeds.points, seeds.targets))
+        return paper_losses(self.network, prediction, Batch(batch.names, seeds.points, seeds.targets))
 
 
 def choose_ways(targets: Targets, class_count: int) -> Tensor:

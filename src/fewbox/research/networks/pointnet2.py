@@ -7,7 +7,7 @@ from torch import Tensor, nn
 
 from fewbox import ops
 from fewbox.nn.layers import mlp
-from fewbox.nn.set_abstraction import SetAbstraction
+from fewbox.research.networks.set_abstraction import SetAbstraction
 
 
 class Layer(NamedTuple):

@@ -1,5 +1,7 @@
 """VoteNet's losses as published, less its fault of taking the padding for boxes."""
 
+from typing import cast
+
 import torch
 from torch import Tensor
 from torch.nn.functional import cross_entropy, huber_loss
@@ -7,9 +9,9 @@ from torch.nn.functional import cross_entropy, huber_loss
 from fewbox import ops
 from fewbox.geometry.scene import UNKNOWN
 from fewbox.nn.network import Prediction
-from fewbox.nn.published import NEGATIVE_BEYOND, BinPredictions, encode_heading, pick
 from fewbox.nn.refining import weighted_mean
 from fewbox.nn.targets import Match, Targets, inside_boxes
+from fewbox.research.networks.votenet import NEGATIVE_BEYOND, BinPredictions, encode_heading, pick
 
 POSITIVE_WEIGHT, NEGATIVE_WEIGHT = 0.8, 0.2
 FAR = 1e6
@@ -18,8 +20,8 @@ FAR = 1e6
 def published_losses(
     prediction: Prediction, points: Tensor, targets: Targets, size_priors: Tensor, oriented: bool
 ) -> dict[str, Tensor]:
-    match, predictions = prediction.match, prediction.boxes
-    assert match is not None, "the network must be given the truth"
+    match, predictions = prediction.match, cast(BinPredictions, prediction.boxes)
+    assert match is not None, "the network must be given targets"
     instance_ids = targets.instance_ids.gather(1, prediction.seed_index).long()
     votes = prediction.proposals.votes
     if oriented:
@@ -28,12 +30,12 @@ def published_losses(
         vote = _votes_for_instances(votes, instance_ids, points, targets)
     known = instance_ids.gather(1, prediction.proposals.leaders) != UNKNOWN
     counted = match.positive | ((match.distance > NEGATIVE_BEYOND) & known)
-    wrong = _entropy(predictions.objectness, match.positive.long())
-    wrong = wrong * torch.where(match.positive, POSITIVE_WEIGHT, NEGATIVE_WEIGHT)
+    entropy = _entropy(predictions.objectness, match.positive.long())
+    entropy = entropy * torch.where(match.positive, POSITIVE_WEIGHT, NEGATIVE_WEIGHT)
     listed = match.positive & (match.classes >= 0)
     return {
         "vote": 10 * vote,
-        "objectness": 5 * weighted_mean(wrong, counted),
+        "objectness": 5 * weighted_mean(entropy, counted),
         "centre": 10 * _center_chamfer(predictions.centers, match, targets),
         **_shape_losses(predictions, ops.gather(targets.boxes, match.box), match, size_priors),
         "class": weighted_mean(_entropy(prediction.class_logits, match.classes.clamp(min=0)), listed),
@@ -44,8 +46,8 @@ def published_losses(
 def _votes_for_boxes(votes: Tensor, seeds: Tensor, targets: Targets) -> Tensor:
     """SUN RGB-D: a seed inside boxes votes for the centre of whichever it comes closest to."""
     inside = inside_boxes(seeds[:, :, None], targets.boxes[:, None]) & targets.valid[:, None]
-    misses = (votes[:, :, None] - targets.boxes[:, None, :, :3]).abs().sum(-1).masked_fill(~inside, FAR)
-    return weighted_mean(misses.min(-1).values, inside.any(-1))
+    errors = (votes[:, :, None] - targets.boxes[:, None, :, :3]).abs().sum(-1).masked_fill(~inside, FAR)
+    return weighted_mean(errors.min(-1).values, inside.any(-1))
 
 
 def _votes_for_instances(votes: Tensor, instance_ids: Tensor, points: Tensor, targets: Targets) -> Tensor:
@@ -58,8 +60,8 @@ def _votes_for_instances(votes: Tensor, instance_ids: Tensor, points: Tensor, ta
         points.new_zeros(scenes, boxes + 1, 3).scatter_reduce_(1, index, points, end, include_self=False)
         for end in ("amin", "amax")
     )
-    misses = (votes - ops.gather((low + high) / 2, instance_ids.clamp(min=0))).abs().sum(-1)
-    return weighted_mean(misses, instance_ids >= 0)
+    errors = (votes - ops.gather((low + high) / 2, instance_ids.clamp(min=0))).abs().sum(-1)
+    return weighted_mean(errors, instance_ids >= 0)
 
 
 def _center_chamfer(centers: Tensor, match: Match, targets: Targets) -> Tensor:

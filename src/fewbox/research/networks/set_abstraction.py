@@ -10,8 +10,8 @@ from torch.nn.functional import linear
 
 from fewbox import ops
 from fewbox.nn.layers import Dense, mlp
-from fewbox.ops.pair_kernels import input_moments, list_pairs
-from fewbox.ops.pairs import Pairs, PooledLayer, TwoLayers, pooled_mlp
+from fewbox.research.networks.pair_kernels import input_moments, list_pairs
+from fewbox.research.networks.pairs import Pairs, PooledLayer, TwoLayers, pooled_mlp
 
 Statistics = tuple[Tensor, Tensor]  # mean and variance
 

@@ -1,7 +1,7 @@
 """A three-layer MLP and maximum over a ragged list of (centre, neighbour) pairs on a CPU.
 
 It goes a cache-sized chunk at a time, and stores only the second layer's output before its norm. The plain
-twin is `SetAbstraction.plain` in `fewbox.nn.set_abstraction`.
+twin is `SetAbstraction.plain` in `fewbox.research.networks.set_abstraction`.
 """
 
 import os
@@ -17,7 +17,7 @@ import torch
 from torch import Tensor
 from torch.autograd.function import once_differentiable
 
-from fewbox.ops import pair_kernels as loops
+from fewbox.research.networks import pair_kernels as loops
 
 CHUNK_NUMBERS = 1 << 16  # in one hidden layer's activations
 

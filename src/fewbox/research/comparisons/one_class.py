@@ -7,8 +7,8 @@ import torch
 from torch import Tensor
 
 from fewbox.geometry.scene import BACKGROUND
-from fewbox.nn.predictions import Predictions
 from fewbox.nn.refining import Seeds
+from fewbox.research.networks.scored_boxes import ScoredBoxes
 
 
 def only_class(seeds: Seeds, sought: Tensor) -> Seeds:
@@ -25,15 +25,15 @@ def only_class(seeds: Seeds, sought: Tensor) -> Seeds:
     return seeds._replace(targets=targets, instance_ids=erased(seeds.instance_ids))
 
 
-def as_class(predictions: Predictions, number: int) -> Predictions:
+def as_class(predictions: ScoredBoxes, number: int) -> ScoredBoxes:
     """Whatever was found is of the class that was sought."""
     scores = np.zeros_like(predictions.scores)
     scores[:, number] = predictions.objectness
     return predictions._replace(scores=scores)
 
 
-def join_predictions(searches: Sequence[Sequence[Predictions]]) -> list[Predictions]:
+def join_predictions(searches: Sequence[Sequence[ScoredBoxes]]) -> list[ScoredBoxes]:
     """Several searches of the same scenes, as one."""
     return [
-        Predictions(*map(np.concatenate, zip(*scene, strict=True))) for scene in zip(*searches, strict=True)
+        ScoredBoxes(*map(np.concatenate, zip(*scene, strict=True))) for scene in zip(*searches, strict=True)
     ]

@@ -10,10 +10,10 @@ from torch.nn.functional import normalize
 from fewbox import ops
 from fewbox.geometry.boxes import axis_aligned_hulls
 from fewbox.nn.layers import Dense
-from fewbox.nn.predictions import Predictions
-from fewbox.nn.set_abstraction import SetAbstraction
 from fewbox.nn.voting import Proposals
 from fewbox.ops.counting import count_inside
+from fewbox.research.networks.scored_boxes import ScoredBoxes
+from fewbox.research.networks.set_abstraction import SetAbstraction
 
 PROPOSALS = 256
 GROUP_RADIUS, GROUP_COUNT = 0.3, 16
@@ -78,7 +78,7 @@ class BinHead(nn.Module):
         self.out = nn.Linear(width, sum(self.parts))
         self.register_buffer("size_priors", torch.ones(class_count, 3))
 
-    def guess(self, hidden: Tensor, centers: Tensor) -> BinPredictions:
+    def predict(self, hidden: Tensor, centers: Tensor) -> BinPredictions:
         offsets, headings, turns, sizes, stretches = self.out(hidden).float().split(self.parts, -1)
         objectness, stretches = self.objectness(hidden).float(), stretches.unflatten(-1, (-1, 3))
         return BinPredictions(objectness, centers + offsets, headings, turns, sizes, stretches)
@@ -94,8 +94,8 @@ class BinHead(nn.Module):
 
 def suppress(
     points: np.ndarray, boxes: np.ndarray, objectness: np.ndarray, classes: np.ndarray
-) -> Predictions:
-    """VoteNet's post-processing of one scene's (P, 7) boxes, (P,) objectness and (P, C) class chances.
+) -> ScoredBoxes:
+    """VoteNet's post-processing of one scene's (P, 7) boxes, (P,) objectness and (P, C) class probabilities.
 
     Near-empty boxes go, and so does one whose axis-aligned hull overlaps a better one's of the same class.
     """
@@ -103,7 +103,7 @@ def suppress(
     live = live[count_inside(points, boxes[live], FEWEST_POINTS) >= FEWEST_POINTS]
     hulls, likeliest = axis_aligned_hulls(boxes[live]), classes[live].argmax(1)
     kept = live[ops.nms(hulls, objectness[live], NMS_IOU, likeliest)]
-    return Predictions(boxes[kept], objectness[kept], objectness[kept, None] * classes[kept])
+    return ScoredBoxes(boxes[kept], objectness[kept], objectness[kept, None] * classes[kept])
 
 
 def pick(values: Tensor, index: Tensor) -> Tensor:

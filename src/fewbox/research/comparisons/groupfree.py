@@ -7,7 +7,10 @@ from torch.nn.functional import binary_cross_entropy_with_logits
 from fewbox import ops
 from fewbox.geometry.scene import UNKNOWN
 from fewbox.nn.box_coding import encode_boxes
-from fewbox.nn.comparisons.transformer import (
+from fewbox.nn.layers import Dense, mlp
+from fewbox.nn.refining import Seeds, weighted_mean
+from fewbox.nn.voting import Proposals
+from fewbox.research.comparisons.transformer import (
     DECODER_LAYERS,
     KEYS,
     QUERIES,
@@ -16,9 +19,6 @@ from fewbox.nn.comparisons.transformer import (
     Layer,
     as_proposals,
 )
-from fewbox.nn.layers import Dense, mlp
-from fewbox.nn.refining import Seeds, weighted_mean
-from fewbox.nn.voting import Proposals
 
 CLOSEST = 4  # of an object's seeds to its centre are the ones to pick
 FOCAL_SHARE = 0.25  # the weight of the seeds to pick; the others have the rest
@@ -75,9 +75,9 @@ def closest_seeds(seeds: Seeds) -> Tensor:
 def sampling_loss(scores: Tensor, seeds: Seeds) -> Tensor:
     """The focal loss on the seeds' (B, S) logits."""
     picked = closest_seeds(seeds).float()
-    wrong = binary_cross_entropy_with_logits(scores, picked, reduction="none")
+    entropy = binary_cross_entropy_with_logits(scores, picked, reduction="none")
     weights = (scores.sigmoid() - picked).square() * torch.where(picked > 0, FOCAL_SHARE, 1 - FOCAL_SHARE)
-    return (wrong * weights * (seeds.instance_ids != UNKNOWN)).sum() / picked.sum().clamp(min=1)
+    return (entropy * weights * (seeds.instance_ids != UNKNOWN)).sum() / picked.sum().clamp(min=1)
 
 
 def _sketch_loss(sketches: list[Tensor], leaders: Tensor, seeds: Seeds) -> Tensor:

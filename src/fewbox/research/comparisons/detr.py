@@ -6,7 +6,12 @@ from scipy.optimize import linear_sum_assignment
 from torch import Tensor, nn
 
 from fewbox.nn.box_coding import decode_boxes
-from fewbox.nn.comparisons.transformer import (
+from fewbox.nn.layers import Dense
+from fewbox.nn.network import Prediction
+from fewbox.nn.refining import Seeds
+from fewbox.nn.targets import Match, match_proposals
+from fewbox.nn.voting import Proposals
+from fewbox.research.comparisons.transformer import (
     DECODER_LAYERS,
     KEYS,
     QUERIES,
@@ -15,11 +20,6 @@ from fewbox.nn.comparisons.transformer import (
     Layer,
     as_proposals,
 )
-from fewbox.nn.layers import Dense
-from fewbox.nn.network import Prediction
-from fewbox.nn.refining import Seeds
-from fewbox.nn.targets import Match, match_proposals
-from fewbox.nn.voting import Proposals
 
 ENCODER_LAYERS = 2
 COPIES = 4  # queries matched to each box: with one, a short run has too few examples to learn from

@@ -1,4 +1,4 @@
-"""Meta VoteNet: a proposal is multiplied by a class's prototype, and one judge says if they go together."""
+"""Meta VoteNet: a proposal is multiplied by a class's prototype, and one MLP scores the product."""
 
 import torch
 from torch import Tensor, nn
@@ -6,24 +6,29 @@ from torch.nn.functional import cross_entropy, pad
 
 from fewbox.nn.bank import PrototypeBank
 from fewbox.nn.layers import Dense
-from fewbox.nn.network import NEVER, Network, Prediction
+from fewbox.nn.network import Prediction
 from fewbox.nn.refining import Seeds, weighted_mean
 from fewbox.nn.settings import NetworkSettings
 from fewbox.nn.targets import Match
 from fewbox.nn.voting import Proposals
+from fewbox.research.comparisons.parts import FINE_TUNING, WHOLE_NETWORK_RATE, fine_tuning
+from fewbox.research.networks.paper import NEVER, PaperNetwork
+from fewbox.research.objective import PaperObjective
+from fewbox.research.recipe import Job, Stages
 
-JUDGE_WIDTH = 64
+SCORER_WIDTH = 64
 MOMENTUM = 0.9  # low, so that the last stage leaves the mean of the shots
 
 
-class ReweightedNetwork(Network):
+class ReweightedNetwork(PaperNetwork):
     """Its linear classifier sees prototypes, not proposals: that is Meta R-CNN's meta loss."""
 
     def __init__(self, settings: NetworkSettings, class_count: int) -> None:
         super().__init__(settings, class_count)
         self.bank = PrototypeBank(class_count, self.voting.width, MOMENTUM)
-        self.bank.prototypes.zero_()  # noise would sway the judge's norm until every class had been seen
-        self.judge = nn.Sequential(Dense(self.voting.width, JUDGE_WIDTH), nn.Linear(JUDGE_WIDTH, 1))
+        self.bank.prototypes.zero_()  # noise would sway the scorer's norm until every class had been seen
+        # The scorer. Model files store it under this name.
+        self.judge = nn.Sequential(Dense(self.voting.width, SCORER_WIDTH), nn.Linear(SCORER_WIDTH, 1))
 
     def predict(self, seed_index: Tensor, seeds: Seeds, proposals: Proposals) -> Prediction:
         prediction = super().predict(seed_index, seeds, proposals)
@@ -47,6 +52,15 @@ class ReweightedNetwork(Network):
             others = present.sum(0) - present
             elsewhere = (means.sum(0) - means) / others.clamp(min=1)
             prototypes = torch.where(others > 0, elsewhere, self.bank.prototypes)
-            wrong = cross_entropy(self.classifier(means).mT, classes.repeat(len(means), 1), reduction="none")
+            entropy = cross_entropy(
+                self.classifier(means).mT, classes.repeat(len(means), 1), reduction="none"
+            )
         self.bank.update(means.detach().flatten(0, 1), present[..., 0].diag_embed().flatten(0, 1))
-        return prototypes, weighted_mean(wrong, present[..., 0])
+        return prototypes, weighted_mean(entropy, present[..., 0])
+
+
+def meta_votenet(job: Job) -> Stages:
+    objective = PaperObjective(job.network())
+    yield job.stage("training", objective, job.scenes, 1 - FINE_TUNING)
+    yield fine_tuning(job, objective, [objective], WHOLE_NETWORK_RATE)
+    return objective.network

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from fewbox import ops
 from fewbox.nn.box_coding import encode_boxes
-from fewbox.nn.predictions import pool_proposals
+from fewbox.research.networks.scored_boxes import pool_proposals
 from fewbox.training.losses import smooth_iou
 
 

@@ -3,16 +3,17 @@
 import torch
 from torch import Tensor
 
-from fewbox.nn.comparisons.detr import DetrDecoder, hungarian_match
-from fewbox.nn.comparisons.groupfree import GroupFreeDecoder
-from fewbox.nn.network import Network, Prediction
-from fewbox.nn.refining import Refined, Seeds, weighted_mean
+from fewbox.nn.network import Prediction
+from fewbox.nn.refining import Seeds, weighted_mean
 from fewbox.nn.settings import NetworkSettings
 from fewbox.nn.targets import Match, Targets, match_proposals
 from fewbox.nn.voting import Proposals
+from fewbox.research.comparisons.detr import DetrDecoder, hungarian_match
+from fewbox.research.comparisons.groupfree import GroupFreeDecoder
+from fewbox.research.networks.paper import PaperNetwork
 
 
-class QueryNetwork(Network):
+class QueryNetwork(PaperNetwork):
     """The decoder takes the voting's place, so P-VAE's refiners fit before and after it unchanged."""
 
     def __init__(self, settings: NetworkSettings, class_count: int) -> None:
@@ -21,7 +22,7 @@ class QueryNetwork(Network):
         self.voting = decoder(self.backbone.width)
 
     def propose(self, seeds: Seeds, features: Tensor) -> tuple[Proposals, dict[str, Tensor]]:
-        refined = Refined(features, {}) if self.seed_refiner is None else self.seed_refiner(features, seeds)
+        refined = self.seed_refiner(features, seeds)
         proposals, losses = self.voting(seeds, *self.fork(refined.features))
         return proposals, refined.losses | losses
 
@@ -39,14 +40,14 @@ class QueryNetwork(Network):
         # Detection pools the classes of all the queries that agree on a box, so the unmatched need one too.
         lying_on, logits = prediction.match, prediction.class_logits
         assert lying_on is not None
-        wrong = -logits.log_softmax(-1).gather(-1, lying_on.classes.clamp(min=0)[..., None])[..., 0]
-        losses = {"query_class": weighted_mean(wrong, lying_on.positive & (lying_on.classes >= 0))}
+        entropy = -logits.log_softmax(-1).gather(-1, lying_on.classes.clamp(min=0)[..., None])[..., 0]
+        losses = {"query_class": weighted_mean(entropy, lying_on.positive & (lying_on.classes >= 0))}
         return prediction._replace(
             match=hungarian_match(prediction, seeds), losses=prediction.losses | losses
         )
 
     def match(self, proposals: Proposals, targets: Targets) -> Match:
-        """A query answers for the object that it lies on. Here the truth's owners are the seeds'."""
+        """A query is matched to the object that it lies on. Here the targets' instance ids are the seeds'."""
         nearest, instance_ids = (
             match_proposals(proposals.centers, targets),
             targets.instance_ids.gather(1, proposals.leaders),
