@@ -78,7 +78,7 @@ def test_a_whole_floor_is_trained_on_in_windows(block_scene):
 
 
 def test_an_epoch_shows_every_scene_once(block_scene):
-    batches = EpochBatches([block_scene(seed) for seed in range(6)], {}, 3, seed=0)
+    batches = EpochBatches([block_scene(seed) for seed in range(6)], {}, 3, seed=0, view=augment)
     epochs = [batches(n).names + batches(n + 1).names for n in (0, 2)]
     assert len(set(epochs[0])) == len(set(epochs[1])) == 6
     assert epochs[0] != epochs[1]
@@ -86,7 +86,7 @@ def test_an_epoch_shows_every_scene_once(block_scene):
 
 def test_a_stream_makes_each_scene_once_and_can_start_anywhere(block_scene):
     made = []
-    stream = StreamBatches(lambda seed: made.append(seed) or block_scene(seed), {}, 4, seed=0, echoes=2)
+    stream = StreamBatches(lambda seed: made.append(seed) or block_scene(seed), {}, 4, seed=0, repeats=2)
     last = [stream(number) for number in range(4)][-1]
     assert len(made) == len(set(made)) == 4 + 3 * 2
-    assert StreamBatches(block_scene, {}, 4, seed=0, echoes=2)(3).points.equal(last.points)
+    assert StreamBatches(block_scene, {}, 4, seed=0, repeats=2)(3).points.equal(last.points)

@@ -1,4 +1,4 @@
-"""Tuning glibc's allocator. It holds for the whole process, so only a program may do it, never the library."""
+"""Tuning glibc's allocator. It holds for the whole process, so a program does it, not the library."""
 
 import ctypes
 import os

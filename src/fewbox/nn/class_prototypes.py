@@ -46,7 +46,7 @@ class ClassPrototypes(nn.Module):
         )
 
     def favour_common_classes(self) -> None:
-        """Set the priors by frequency. Episodes hold few classes, so rare ones would be overrated among all."""
+        """Set the priors by frequency: episodes hold few classes, and so overrate the rare ones."""
         seen = self.bank.updates.clamp(min=1).log()
         self.log_priors.copy_(seen - seen.median())
 

@@ -1,4 +1,4 @@
-"""Running a paper's network over a scan, a room-sized tile at a time. `model.inference` loads this by name."""
+"""A paper's network over a scan, a room-sized tile at a time. `model.inference` loads this by name."""
 
 from collections.abc import Iterator
 

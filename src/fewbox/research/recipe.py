@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Generator, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
+from typing import Any, cast
 
 import torch
 from torch import nn
@@ -16,6 +16,8 @@ from fewbox.nn.attention import CrossAttention
 from fewbox.nn.build import build_network
 from fewbox.nn.network import Network
 from fewbox.nn.settings import NetworkSettings
+from fewbox.research.networks.paper import PaperNetwork
+from fewbox.research.networks.votenet import BinHead
 from fewbox.research.protocol import Protocol
 from fewbox.research.task import Task
 from fewbox.research.views import augment, published_view, windowed
@@ -63,9 +65,13 @@ class Job:
 
     def network(self, **changes: Any) -> Network:
         network = build_network(replace(self.settings, **changes), len(self.task.classes))
-        if network.settings.head == "published":
+        if isinstance(network.head, BinHead):
             network.head.size_priors.copy_(torch.from_numpy(self.task.size_priors))
         return network
+
+    def paper_network(self, **changes: Any) -> PaperNetwork:
+        """The same, for a comparison method that reaches into its parts."""
+        return cast(PaperNetwork, self.network(**changes))
 
     def batches(self, scenes: Sequence[Scene], size: int | None = None) -> EpochBatches:
         return EpochBatches(scenes, self.numbers, size or self.protocol.batch, self.seed, self.view)

@@ -12,11 +12,12 @@ from fewbox.training.batches import Sample
 from fewbox.training.sources import View
 
 ORIENTED_TURN, ALIGNED_TURN = np.radians(30), np.radians(5)
+USUAL = Augmentation()
 ZOOMS = (0.85, 1.15)
 WINDOW_REACH = np.array([3.6, 3.6, 2.6])  # at the model's scale
 
 
-def augment(scene: Scene, rng: np.random.Generator, by: Augmentation = Augmentation(), *_: object) -> Sample:
+def augment(scene: Scene, rng: np.random.Generator, by: Augmentation = USUAL, *_: object) -> Sample:
     """The whole room. It can stand in for `training.windows.window`, whose other arguments it ignores."""
     whole = transformed(scene, rng, by, np.zeros(3))
     indices, origin = prepare_points(whole.points)

@@ -47,7 +47,7 @@ class LabelledFolder:
         self.entries = [Entry(at, tuple(range(len(one.boxes)))) for at, one in enumerate(self.labels)]
         if not self.classes:
             raise FewboxError(f"{folder}: no scan has a label file with a box in it")
-        # One empty box is a labeller's slip, and real data sets have them. If all are, the labels do not fit.
+        # Real data sets have a few empty boxes. If all are empty, the labels do not fit the scans.
         first = [entry for entry in self.entries if entry.kept][:CHECKED_SCANS]
         scenes = (self.read(*entry) for entry in first)
         if not any(scene.boxes.contains(scene.points).any() for scene in scenes):

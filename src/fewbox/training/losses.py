@@ -103,7 +103,7 @@ def _box_losses(
         "overlap": 2 * weighted_mean(1 - overlap.mean(-1), weights),
         "quality": 4 * weighted_mean(entropy.mean(-1), known),
     }
-    if fronts is not None:
+    if fronts is not None and log_errors is not None:
         losses["front"] = 0.5 * weighted_mean(_front_loss(fronts, matched[:, :, 0, 6]), weights)
         # The Laplace likelihood of the errors in length, width and height.
         sides = torch.cat([matched[..., 3:5].sort(descending=True).values, matched[..., 5:6]], -1)

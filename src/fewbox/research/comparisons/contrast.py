@@ -32,13 +32,13 @@ EMBEDDING_WIDTH, TEMPERATURE = 32, 0.4
 
 
 def pointcontrast(job: Job) -> Stages:
-    network = job.network()
+    network = job.paper_network()
     yield pretraining(job, network, contexts=False)
     return (yield from joint(remainder(job, PRETRAINING), network))
 
 
 def pt_tfa(job: Job) -> Stages:
-    network = job.network()
+    network = job.paper_network()
     yield pretraining(job, network, contexts=True)
     return (yield from tfa(remainder(job, PRETRAINING), network))
 

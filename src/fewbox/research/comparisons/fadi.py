@@ -86,11 +86,11 @@ class SplitNetwork(QueryNetwork):
 def fadi(job: Job) -> Stages:
     if not job.task.base:
         raise FewboxError("FADI ties each novel class to a base class, and every class here is novel")
-    base = job.network(adaptation="cosine")
+    base = job.paper_network(adaptation="cosine")
     yield job.stage("training", PaperObjective(base), job.task.base_scenes, 1 - 2 * STEP_SHARE)
 
     stand_ins = associate(similarity(job, base), novel_mask(job))
-    network = job.network()
+    network = job.paper_network()
     pair = network.head.hidden[-1]
     inherit(network, base)
     for branch in (pair.base, pair.novel):
@@ -110,7 +110,7 @@ def fadi(job: Job) -> Stages:
 
 @torch.no_grad()
 def similarity(job: Job, network: PaperNetwork) -> Tensor:
-    """(C, C): the mean probabilities that the base detector gives each column's class, on each row's shots."""
+    """(C, C): the base detector's mean probability of each column's class, on each row's shots."""
     seen = []
     for batch in shot_batches(job, network):
         prediction = network(batch.points, batch.targets)
@@ -151,6 +151,8 @@ class Association(PaperObjective):
 
 
 class Discrimination(PaperObjective):
+    network: PaperNetwork
+
     def __init__(self, network: PaperNetwork, shots: int) -> None:
         super().__init__(network)
         self.shots = shots
@@ -163,7 +165,7 @@ class Discrimination(PaperObjective):
 
 
 def margin_loss(logits: Tensor, match: Match, weights: Tensor) -> Tensor:
-    """-log of the right class's lead in chance over each other, by the (C,) weight of the right class."""
+    """-log of the right class's lead in probability over each other, by the (C,) weight of the right class."""
     probabilities, classes = logits.softmax(-1), match.classes.clamp(min=0)
     leads = (probabilities.gather(-1, classes[..., None]) - probabilities).scatter(-1, classes[..., None], 1)
     counted = weights[classes] * (match.positive & (match.classes >= 0))

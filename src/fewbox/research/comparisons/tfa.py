@@ -29,7 +29,7 @@ class CosineClassifier(nn.Linear):
 
 def tfa(job: Job, pretrained: PaperNetwork | None = None, shots_first: bool = False) -> Stages:
     """With `shots_first` it is TFA*, whose first stage sees the shots too."""
-    network = pretrained or job.network()
+    network = pretrained or job.paper_network()
     objective = PaperObjective(network)
     yield job.stage(
         "training", objective, job.scenes if shots_first else job.task.base_scenes, 1 - FINE_TUNING

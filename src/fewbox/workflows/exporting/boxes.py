@@ -43,7 +43,7 @@ def survivors(boxes: Tensor, groups: Tensor, threshold: float, reach: float | Te
 
 
 def pool_objects(prediction: Prediction, extent: str) -> Objects:
-    codes, quality, log_errors = (part[0] for part in prediction.boxes)
+    codes, quality, log_errors = (part[0] for part in prediction.boxes if part is not None)
     column = EXTENTS.index(extent)
     live = best_first(chance := quality[:, column].sigmoid(), predictions.LOWEST_QUALITY)
     chance, boxes = take(chance, live), decode_boxes(rows(codes[:, column], live))
