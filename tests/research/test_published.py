@@ -13,7 +13,7 @@ from fewbox.geometry.boxes import Boxes, snap_to_axes
 from fewbox.nn.network import Prediction
 from fewbox.nn.targets import Targets, match_proposals
 from fewbox.nn.voting import Proposals
-from fewbox.ops.counting import count_inside
+from fewbox.ops.containment import count_inside
 from fewbox.research.networks.votenet import BinHead, BinPredictions, decode_heading, encode_heading, suppress
 from fewbox.research.networks.votenet_losses import published_losses
 from fewbox.research.views import published_view

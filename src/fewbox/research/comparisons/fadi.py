@@ -165,7 +165,7 @@ class Discrimination(PaperObjective):
 
 
 def margin_loss(logits: Tensor, match: Match, weights: Tensor) -> Tensor:
-    """-log of the right class's lead in probability over each other, by the (C,) weight of the right class."""
+    """-log of the right class's lead in probability over each other, by that class's (C,) weight."""
     probabilities, classes = logits.softmax(-1), match.classes.clamp(min=0)
     leads = (probabilities.gather(-1, classes[..., None]) - probabilities).scatter(-1, classes[..., None], 1)
     counted = weights[classes] * (match.positive & (match.classes >= 0))

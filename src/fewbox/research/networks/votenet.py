@@ -11,7 +11,7 @@ from fewbox import ops
 from fewbox.geometry.boxes import axis_aligned_hulls
 from fewbox.nn.layers import Dense
 from fewbox.nn.voting import Proposals
-from fewbox.ops.counting import count_inside
+from fewbox.ops.containment import count_inside
 from fewbox.research.networks.scored_boxes import ScoredBoxes
 from fewbox.research.networks.set_abstraction import SetAbstraction
 
