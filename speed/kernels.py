@@ -21,7 +21,7 @@ from torch import Tensor
 from torch.nn.functional import embedding_bag
 
 from fewbox import ops
-from fewbox.common.devices import keep_freed_memory
+from fewbox.cli.allocator import keep_freed_memory
 from fewbox.geometry.boxes import Boxes
 from speed.inputs import POINTS, make_parser, real_points
 from speed.timing import fastest, heading, ratio, row

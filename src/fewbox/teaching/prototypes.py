@@ -14,6 +14,7 @@ from fewbox.errors import FewboxError
 from fewbox.model.submodel import Submodel
 from fewbox.nn.build import build_network
 from fewbox.nn.class_prototypes import ClassPrototypes
+from fewbox.nn.network import Network
 from fewbox.teaching.plan import ClassGroup
 
 MOST_REMEMBERED = 5.0  # the number of examples that an earlier prototype counts for

@@ -52,8 +52,8 @@ class LabelledFolder:
         scenes = (self.read(*entry) for entry in first)
         if not any(scene.boxes.contains(scene.points).any() for scene in scenes):
             raise FewboxError(
-                f"{self.files[first[0].scan].label_path}: its boxes hold no points; are they in the scan's own "
-                "coordinates and units?"
+                f"{self.files[first[0].scan].label_path}: its boxes hold no points; are they in the "
+                "scan's own coordinates and units?"
             )
 
     def check_scans(self, progress: Progress = silent) -> None:
