@@ -45,3 +45,10 @@ def block_scene():
         return Scene(f"blocks {seed}", np.concatenate(parts).astype(np.float32), boxes, instance_ids)
 
     return make
+
+
+@pytest.fixture
+def few_seeds(monkeypatch):
+    """The papers' compact networks on a quarter of their seeds, for tests that measure no accuracy."""
+    monkeypatch.setattr("fewbox.research.networks.compact.FARTHEST_COUNTS", (512, 256, 64, 16))
+    monkeypatch.setattr("fewbox.research.networks.compact.MOST_VOTES", 256)

@@ -18,7 +18,7 @@ def task(tmp_path_factory):
 
 
 @pytest.fixture
-def job_of(task):
+def job_of(task, few_seeds):
     torch.manual_seed(0)
 
     def job_of(method, passes=4, batch=2, backbone="compact", source="sim"):

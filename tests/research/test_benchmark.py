@@ -20,6 +20,8 @@ from fewbox.research.report import markdown, summarise
 from fewbox.research.splits import SCANNET_CLASSES, SUNRGBD_CLASSES, find_split
 from fewbox.research.tables import TABLES, find_table
 
+pytestmark = pytest.mark.usefixtures("few_seeds")
+
 TINY = ["--scenes", "2", "--batch", "2", "--seeds", "1", "--device", "cpu"]
 
 
@@ -35,7 +37,7 @@ def prepared(tmp_path_factory, write_blocks):
         folder = tmp_path_factory.mktemp("prepared")
         (folder / "source.txt").write_text(f"raw {name}\n")
         write_blocks(folder / "train", count, classes=classes, oriented=name != "ScanNet")
-        write_blocks(folder / "val", 2, classes=classes, oriented=name != "ScanNet")
+        write_blocks(folder / "val", 1 + (name == "ScanNet"), classes=classes, oriented=name != "ScanNet")
         options += ["--data", folder]
     return options
 
