@@ -4,6 +4,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import scaled_dot_product_attention
 
+from fewbox.nn.layers import split_last
+
 
 class CrossAttention(nn.Module):
     """features + multi-head attention(query: features, key and value: prototypes)."""
@@ -19,8 +21,7 @@ class CrossAttention(nn.Module):
         """(B, N, width) features; (1 or B, K, prototype_width) prototypes, and (B, N or 1, K) `present`."""
         key, value = self.key_value(prototypes).expand(len(features), -1, -1).chunk(2, -1)
         query, key, value = (
-            part.unflatten(-1, (self.heads, -1)).transpose(1, 2)
-            for part in (self.query(features), key, value)
+            split_last(part, self.heads).transpose(1, 2) for part in (self.query(features), key, value)
         )
         mask = None if present is None else present[:, None]
         return features + self.out(attend(query, key, value, mask).transpose(1, 2).flatten(2))

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 
 from fewbox.nn.box_coding import CODE_WIDTH
-from fewbox.nn.layers import mlp
+from fewbox.nn.layers import mlp, split_last
 
 # People box either the whole object, hidden parts included, or just the points they see.
 EXTENTS = ("whole", "visible")
@@ -29,9 +29,9 @@ class BoxHead(nn.Module):
 
     def predict(self, hidden: Tensor, centers: Tensor) -> BoxPredictions:
         """From the output of `self.hidden`, and the (B, P, 3) centres of the proposals."""
-        raw = self.out(hidden).float().unflatten(-1, (len(EXTENTS), -1))
+        raw = split_last(self.out(hidden).float(), len(EXTENTS))
         codes = torch.cat([centers[:, :, None] + raw[..., :3], raw[..., 3:CODE_WIDTH]], -1)
         if self.error is None:
             return BoxPredictions(codes, raw[..., CODE_WIDTH])
-        log_errors = self.error(hidden).float().unflatten(-1, (len(EXTENTS), -1)) + USUAL_LOG_ERROR
+        log_errors = split_last(self.error(hidden).float(), len(EXTENTS)) + USUAL_LOG_ERROR
         return BoxPredictions(codes, raw[..., CODE_WIDTH], log_errors)

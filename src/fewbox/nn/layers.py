@@ -33,6 +33,11 @@ def mlp(*widths: int) -> nn.Sequential:
     return nn.Sequential(*(Dense(inputs, outputs) for inputs, outputs in pairwise(widths)))
 
 
+def split_last(values: Tensor, parts: int) -> Tensor:
+    """(..., n) to (..., parts, n / parts). With `unflatten`, an ONNX export would fix the leading sizes."""
+    return values.reshape(*values.shape[:-1], parts, -1)
+
+
 def fold_norms(module: AnyModule) -> AnyModule:
     """A copy in evaluation mode that computes the same with each batch norm merged into its linear layer."""
     folded = copy.deepcopy(module).eval()

@@ -71,7 +71,8 @@ def search_levels(points: Tensor, order: Tensor, counts: Sequence[int], heights:
     jobs += [partial(ops.three_nearest, fine, own) for _, fine, own in steps[1:]]
     with torch.autocast(points.device.type, enabled=False):
         # Kernels share a batch's scenes among the threads. With one scene, the jobs are shared instead.
-        alone = points.is_cpu and len(points) == 1
+        # A trace for export would miss the work of other threads.
+        alone = points.is_cpu and len(points) == 1 and not torch.jit.is_tracing()
         results = in_parallel(lambda job: jobs[job](), len(jobs)) if alone else [job() for job in jobs]
     moments, *tables = (tensor for result in results for tensor in result)
     down, within, up, weights = tables[:3], tables[3:6], tables[6::2], tables[7::2]

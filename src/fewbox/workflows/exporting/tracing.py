@@ -3,12 +3,12 @@
 import warnings
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from unittest.mock import patch
 
 import torch
 from torch import Tensor
 
 from fewbox import ops
+from fewbox.ops import interpolation, shape
 from fewbox.workflows.exporting.neighbours import ball_query, three_nearest
 from fewbox.workflows.exporting.operators import OPSET, SPELLINGS, rows
 
@@ -25,19 +25,16 @@ def _gather_max(values: Tensor, neighbours: Tensor) -> Tensor:
     return first
 
 
-_SUBSTITUTES = {
-    "fewbox.ops.ball_query": ball_query,
-    "fewbox.ops.three_nearest": three_nearest,
-    "fewbox.ops.gather_max": _gather_max,
-    "fewbox.ops.gather": _gather,
-    "fewbox.ops.shape.gather": _gather,
-    "fewbox.ops.interpolation.gather": _gather,
-    # The exporter loses track of sizes in its own form of this, and then takes the example's for constants.
-    "torch.Tensor.unflatten": lambda tensor, last, sizes: tensor.reshape(*tensor.shape[:-1], *sizes),
-    # A trace would fix the number of pieces, and would miss the work of other threads.
-    "fewbox.ops.shape.pieces": lambda tensor, cost: (tensor,),
-    "fewbox.nn.neighbourhoods.in_parallel": lambda job, count: [*map(job, range(count))],
-}
+# fewbox's own operations, by the module that they are called through, and their traceable forms.
+_SUBSTITUTES = (
+    (ops, "ball_query", ball_query),
+    (ops, "three_nearest", three_nearest),
+    (ops, "gather_max", _gather_max),
+    (ops, "gather", _gather),
+    (shape, "gather", _gather),
+    (interpolation, "gather", _gather),
+    (shape, "pieces", lambda tensor, cost: (tensor,)),  # a trace would fix their number
+)
 
 
 @contextmanager
@@ -45,8 +42,9 @@ def traceable() -> Iterator[None]:
     """For one scene at a time, and for the whole process."""
     with ExitStack() as stack, ops.plain_twins(), torch.no_grad(), warnings.catch_warnings():
         warnings.simplefilter("ignore")  # of the operations' checks on their arguments, which a trace drops
-        for name, substitute in _SUBSTITUTES.items():
-            stack.enter_context(patch(name, substitute))
+        for module, name, substitute in _SUBSTITUTES:
+            stack.callback(setattr, module, name, getattr(module, name))
+            setattr(module, name, substitute)
         for name, spelling in SPELLINGS.items():
             torch.onnx.register_custom_op_symbolic(name, spelling, OPSET)
             stack.callback(torch.onnx.unregister_custom_op_symbolic, name, OPSET)
