@@ -35,7 +35,7 @@ VARIANTS = {
 
 @pytest.fixture(scope="module")
 def batches(block_scene):
-    """The same two scenes, by whether the network goes by voxels."""
+    """The same two scenes, as windows (true) and as whole rooms (false)."""
     scenes, rng = [block_scene(seed) for seed in (0, 3)], np.random.default_rng(0)
     whole = [
         Sample(s.name, s.points, s.instance_ids, s.boxes.rows, s.boxes.rows, s.boxes.labels) for s in scenes

@@ -101,8 +101,8 @@ def test_unlabelled_objects_are_background_ignored_or_removed(blocks):
     plain, ignored, removed = (
         BenchmarkFolder(blocks, way).read(0, (2,)) for way in ("background", "ignore", "remove")
     )
-    assert [(plain.instance_ids == owner).sum() for owner in (0, BACKGROUND, UNKNOWN)] == [700, 2900, 0]
-    assert [(ignored.instance_ids == owner).sum() for owner in (0, BACKGROUND, UNKNOWN)] == [700, 1500, 1400]
+    assert [(plain.instance_ids == value).sum() for value in (0, BACKGROUND, UNKNOWN)] == [700, 2900, 0]
+    assert [(ignored.instance_ids == value).sum() for value in (0, BACKGROUND, UNKNOWN)] == [700, 1500, 1400]
     assert len(removed.points) == len(removed.instance_ids) == 2200
 
 

@@ -1,7 +1,7 @@
 """A three-layer MLP and maximum over a ragged list of (centre, neighbour) pairs on a CPU.
 
-It goes a cache-sized chunk at a time, and stores only the second layer's output before its norm. The plain
-twin is `SetAbstraction.plain` in `fewbox.research.networks.set_abstraction`.
+It goes a cache-sized chunk at a time, and stores only the second layer's output before its norm. The
+reference is `SetAbstraction.plain` in `fewbox.research.networks.set_abstraction`.
 """
 
 import os
