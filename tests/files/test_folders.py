@@ -47,7 +47,7 @@ def test_scans_with_one_stem_get_names_of_their_own(tmp_path, room):
 )
 def test_a_project_may_be_named_by_any_of_its_folders(project, bench, same_solids, monkeypatch, format):
     root = project(format)
-    for folder in (root / FORMATS[format].scans, (root / FORMATS[format].labels).parent):
+    for folder in (root / FORMATS[format].scan_folder, (root / FORMATS[format].label_file).parent):
         monkeypatch.chdir(folder)
         for spelling in (folder, "."):
             (scan,) = list_scans(spelling)
@@ -118,7 +118,7 @@ def test_a_label_file_that_would_lose_by_it_is_not_saved_over(project, bench, co
 def test_label_files_without_a_scan_are_strays(project, bench):
     root = project("labelcloud-rel")
     write_labels(root / "labels/gone.json", Labels(bench))
-    (stray,) = list_folder(root).strays
+    (stray,) = list_folder(root).orphans
     assert len(read_labels(stray).boxes) == 1 and stray.name == "gone.json"
 
 

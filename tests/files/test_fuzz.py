@@ -18,7 +18,7 @@ import trimesh
 
 from fewbox import FewboxError, Scan, read_scan
 from fewbox.io.folder import list_folder, list_scans, read_all_labels
-from fewbox.io.guard import Guard
+from fewbox.io.guard import LabelGuard
 from fewbox.io.labels import FORMATS, Labels, write_labels
 from fewbox.io.scans import write_scan
 
@@ -186,7 +186,7 @@ def test_damaged_labels(project, tmp_path, format):
             assert len(json.loads((tmp_path / "again.json").read_bytes())["boxes"]) == len(boxes)
 
     root = project(format)
-    fuzz(root / FORMATS[format].labels.format("room"), read, ROUNDS // 2)
+    fuzz(root / FORMATS[format].label_file.format("room"), read, ROUNDS // 2)
 
 
 def test_damaged_settings(project):
@@ -238,14 +238,14 @@ OTHER_FILES = {
 def read_project(root):
     for labels in read_all_labels(list_folder(root)).values():
         assert np.isfinite(labels.boxes.corners).all() and (labels.boxes.size > 0).all()
-    Guard(root, root)
+    LabelGuard(root, root)
 
 
 @pytest.mark.parametrize("case", OTHER_FILES)
 def test_damaged_label_files_of_other_kinds(project, case):
     format, files = OTHER_FILES[case]
     root = project(format)
-    (root / FORMATS[format].labels.format("room")).unlink()
+    (root / FORMATS[format].label_file.format("room")).unlink()
     for name, content in files.items():
         (root / name).write_text(content if isinstance(content, str) else json.dumps(content))
     fuzz(root / next(iter(files)), lambda: read_project(root), ROUNDS // 4)

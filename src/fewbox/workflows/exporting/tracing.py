@@ -1,4 +1,4 @@
-"""The state in which the product's modules can be traced: plain twins, and none that takes every pair."""
+"""The state in which the product's modules can be traced: reference operations, with no all-pairs search."""
 
 import warnings
 from collections.abc import Iterator
@@ -10,7 +10,7 @@ from torch import Tensor
 from fewbox import ops
 from fewbox.ops import interpolation, shape
 from fewbox.workflows.exporting.neighbours import ball_query, three_nearest
-from fewbox.workflows.exporting.operators import OPSET, SPELLINGS, rows
+from fewbox.workflows.exporting.operators import OPSET, SYMBOLICS, rows
 
 
 def _gather(values: Tensor, indices: Tensor) -> Tensor:
@@ -45,7 +45,7 @@ def traceable() -> Iterator[None]:
         for module, name, substitute in _SUBSTITUTES:
             stack.callback(setattr, module, name, getattr(module, name))
             setattr(module, name, substitute)
-        for name, spelling in SPELLINGS.items():
-            torch.onnx.register_custom_op_symbolic(name, spelling, OPSET)
+        for name, symbolic in SYMBOLICS.items():
+            torch.onnx.register_custom_op_symbolic(name, symbolic, OPSET)
             stack.callback(torch.onnx.unregister_custom_op_symbolic, name, OPSET)
         yield

@@ -16,7 +16,7 @@ from fewbox.errors import FewboxError
 from fewbox.io.records import Records
 from fewbox.io.survey import need_extra
 from fewbox.io.survey.systems import System
-from fewbox.io.tables import text_cell
+from fewbox.io.tables import text_cells
 from fewbox.workflows.inventory.objects import Inventory
 
 _DXF_UNITS = {"in": 1, "ft": 2, "mm": 4, "cm": 5, "m": 6}
@@ -47,6 +47,7 @@ def _geopackage(inventory: Inventory) -> bytes:
     import shapely
 
     table, crs = _table(inventory), inventory.system.crs
+    wkt = crs.to_wkt() if crs else None
     layers = {
         "objects": ("Point Z", shapely.points(inventory.feet.round(3))),
         "footprints": ("Polygon", shapely.polygons(inventory.footprints.round(3))),
@@ -55,15 +56,7 @@ def _geopackage(inventory: Inventory) -> bytes:
     with writing(tempfile.gettempdir()), tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "inventory.gpkg")
         for name, (kind, shapes) in layers.items():
-            _write_layer(
-                path,
-                name,
-                kind,
-                shapes,
-                table,
-                crs.to_wkt() if crs else None,
-                dataset_options={"VERSION": "1.2"},
-            )
+            _write_layer(path, name, kind, shapes, table, wkt, dataset_options={"VERSION": "1.2"})
         return path.read_bytes()
 
 
@@ -89,15 +82,15 @@ def _write_layer(
     from pyogrio.raw import write
 
     with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "'crs' was not provided")  # reading the survey has said so
+        warnings.filterwarnings("ignore", "'crs' was not provided")  # `read_survey` has warned already
         columns, geometry = list(table.values()), shapely.to_wkb(shapes)
         write(file, geometry, columns, list(table), layer=name, geometry_type=kind, crs=crs, **more)
 
 
 def _csv(inventory: Inventory) -> bytes:
     table, text = _table(inventory) | {"footprint": _footprints_as_text(inventory)}, io.StringIO()
-    for name in ("class", "source"):  # where a spreadsheet parts cells at semicolons, no part is a formula
-        table[name] = np.array([";".join(map(text_cell, cell.split(";"))) for cell in table[name]], object)
+    for name in ("class", "source"):
+        table[name] = np.array([text_cells(cell) for cell in table[name]], object)
     csv.writer(text).writerows(
         [list(table), *zip(*(column.tolist() for column in table.values()), strict=True)]
     )
