@@ -11,9 +11,9 @@ from fewbox import FewboxError, read_scan
 from fewbox.geometry.frame import METRES_PER_UNIT, find_frame
 from fewbox.geometry.scan import Scan
 from fewbox.simulate import SimulationSettings, simulate_scene
-from fewbox.simulate.file_frames import STYLES, random_file_frame
 from fewbox.simulate.settings import OUTDOOR_SENSORS
 from fewbox.training.frame_scans import sloping
+from speed.file_frames import STYLES, random_file_frame
 from speed.timing import fastest, heading, row
 
 SORTS = [("room", "depth"), ("room", "fused"), ("room", "laser"), ("tabletop", "mix"), ("hall", "mix")]

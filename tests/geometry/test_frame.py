@@ -15,11 +15,11 @@ from fewbox.geometry.frame.inliers import find_inliers
 from fewbox.geometry.frame.patches import find_patches
 from fewbox.geometry.scan import Scan
 from fewbox.simulate import SimulationSettings, simulate_scene
-from fewbox.simulate.file_frames import STYLES, random_file_frame
 from fewbox.simulate.floors import building
 from fewbox.simulate.settings import OUTDOOR_SENSORS
 from fewbox.training.frame_network import examples, fit
 from fewbox.training.frame_scans import aerial_site, block_site, sloping, sweep_site
+from speed.file_frames import STYLES, random_file_frame
 from speed.frames import SORTS, outcome, real, simulated, unit_outcome
 
 UTM = (500_000, 5_400_000, 300)

@@ -10,8 +10,8 @@ from fewbox.geometry.frame import Frame, find_frame
 from fewbox.io.labels import read_labels
 from fewbox.metrics import overlaps, score
 from fewbox.simulate import SimulationSettings, simulate_scene
-from fewbox.simulate.file_frames import STYLES, random_file_frame
 from fewbox.simulate.floors import building
+from speed.file_frames import STYLES, random_file_frame
 from speed.frames import simulated
 
 CLEAR, FAINT = 0.5, 0.2  # an object with the first score one way must have the second the other way

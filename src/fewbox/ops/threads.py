@@ -49,7 +49,7 @@ def _openmp() -> Any:
     import torch
 
     library = next(Path(torch.__file__).with_name("lib").glob("libtorch_python.*"), None)
-    start = library and getattr(ctypes.CDLL(str(library)), "GOMP_parallel", None)
+    start = getattr(ctypes.CDLL(str(library)), "GOMP_parallel", None) if library else None
     if start is not None:
         start.argtypes, start.restype = (_Work, ctypes.c_void_p, ctypes.c_uint, ctypes.c_uint), None
     return start

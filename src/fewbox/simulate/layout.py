@@ -11,6 +11,8 @@ from fewbox.simulate.rng import Rng
 from fewbox.simulate.shape import FINISHES, Shape, rotation
 from fewbox.simulate.sketch import Sketch
 
+Size = tuple[float, float, float]  # width, depth and height
+
 
 def _unit_cube() -> Shape:
     sketch = Sketch(0)
@@ -88,9 +90,7 @@ class Layout:
         along = across if abs(width - depth) < 0.3 * width else factor * (1 + rng.either(0.06))
         return Thing(form.kind, shape, width * across, depth * along, height * factor, rng.sign())
 
-    def block(
-        self, size: tuple[float, float, float], x: float, y: float, z: float = 0, yaw: float = 0
-    ) -> Thing:
+    def block(self, size: Size, x: float, y: float, z: float = 0, yaw: float = 0) -> Thing:
         """A part of the building, placed without a check for collisions."""
         return self.force(Thing(None, _CUBE, *size), x, y, yaw, z)
 
@@ -99,9 +99,7 @@ class Layout:
         self.things.append(Thing(*thing[:6], x, y, z, yaw, solid))
         return self.things[-1]
 
-    def reserve(
-        self, size: tuple[float, float, float], x: float, y: float, z: float = 0, yaw: float = 0
-    ) -> int:
+    def reserve(self, size: Size, x: float, y: float, z: float = 0, yaw: float = 0) -> int:
         """Keeps later things out of a box."""
         if self._solid_count == len(self._solids):
             self._solids = np.concatenate([self._solids, self._solids])
@@ -110,32 +108,14 @@ class Layout:
         self._solid_count += 1
         return self._solid_count - 1
 
-    def is_free(
-        self,
-        size: tuple[float, float, float],
-        x: float,
-        y: float,
-        z: float = 0,
-        yaw: float = 0,
-        ignore: int = -1,
-    ) -> bool:
+    def is_free(self, size: Size, x: float, y: float, z: float = 0, yaw: float = 0, ignore: int = -1) -> bool:
         cos, sin, right, back = math.cos(yaw), math.sin(yaw), size[0] / 2, size[1] / 2
-        return (
-            abs(x) + abs(cos) * right + abs(sin) * back <= self.width / 2 + 1e-6
-            and abs(y) + abs(sin) * right + abs(cos) * back <= self.depth / 2 + 1e-6
-            and not _collides(
-                self._solids[: self._solid_count],
-                ignore,
-                float(x),
-                float(y),
-                cos,
-                sin,
-                right,
-                back,
-                float(z),
-                float(z + size[2]),
-            )
-        )
+        if abs(x) + abs(cos) * right + abs(sin) * back > self.width / 2 + 1e-6:
+            return False
+        if abs(y) + abs(sin) * right + abs(cos) * back > self.depth / 2 + 1e-6:
+            return False
+        solid = float(x), float(y), cos, sin, right, back, float(z), float(z + size[2])
+        return not _collides(self._solids[: self._solid_count], ignore, solid)
 
     def put(
         self, thing: Thing | None, x: float, y: float, yaw: float, z: float = 0, into: Thing | None = None
@@ -258,19 +238,9 @@ def _pose(triangles: np.ndarray, counts: np.ndarray, poses: np.ndarray) -> None:
 
 
 @kernel
-def _collides(
-    solids: np.ndarray,
-    ignore: int,
-    x: float,
-    y: float,
-    cos: float,
-    sin: float,
-    right: float,
-    back: float,
-    bottom: float,
-    top: float,
-) -> bool:
-    """Whether an upright box enters a solid by over a millimetre, along every side's normal of both."""
+def _collides(solids: np.ndarray, ignore: int, solid: tuple) -> bool:
+    """Whether `solid` enters any of the others by over a millimetre, by the separating axis test."""
+    x, y, cos, sin, right, back, bottom, top = solid
     for i in range(len(solids)):
         other_x, other_y, other_cos, other_sin, other_right, other_back, other_bottom, other_top = solids[i]
         if i == ignore or min(top, other_top) - max(bottom, other_bottom) < 1e-3:

@@ -56,13 +56,7 @@ def open_library(path: str | Path) -> list[Mesh]:
     with reading(path, "a mesh library, as `fewbox meshes` makes"), np.load(path) as stored:
         ends = stored["counts"].cumsum(0)[:-1]
         vertices, faces = np.split(stored["vertices"], ends[:, 0]), np.split(stored["faces"], ends[:, 1])
-        columns = (
-            stored["words"].tolist(),
-            stored["elevations"].tolist(),
-            stored["sizes"],
-            vertices,
-            faces,
-        )
+        columns = (stored["words"].tolist(), stored["elevations"].tolist(), stored["sizes"], vertices, faces)
     return [
         Mesh(name, (grid * size / _STEPS).astype(np.float32), corners, elevation, group, credit)
         for (name, group, credit), elevation, size, grid, corners in zip(*columns, strict=True)

@@ -46,10 +46,7 @@ class Scanner:
                 farthest=sensor.farthest / self._layout.scale,
             )
         pose, pixels = self._pose(), self._points * (1.6 if self._close else 1.35)
-        return Capture(
-            *self._shoot(pose, self._rng.gauss(0, 0.05), view, pixels, sensor),
-            pose,
-        )
+        return Capture(*self._shoot(pose, self._rng.gauss(0, 0.05), view, pixels, sensor), pose)
 
     def fused(self) -> Capture:
         """Frames from many places, smoothed by averaging and not quite in register."""
