@@ -149,11 +149,11 @@ def test_mistakes_are_ranked_and_explained():
     targets = [boxes_at([0, 1, 2, 3], ["chair", "chair", "chair", "bin"])]
     found = [boxes_at([0, 0, 1, 3, 3, 9], ["chair"] * 4 + ["bin", "chair"], [0.9, 0.7, 0.02, 0.8, 0.9, 0.6])]
     worst = worst_mistakes(score(targets, found), found, targets)
-    assert [(mistake.box, mistake.story) for mistake in worst["miss"]] == [
+    assert [(mistake.box, mistake.description) for mistake in worst["miss"]] == [
         (2, "chair: not found at any score"),
         (1, "chair: found only at score 0.02"),
     ]
-    assert [mistake.story for mistake in worst["false-alarm"]] == [
+    assert [mistake.description for mistake in worst["false-alarm"]] == [
         "chair 0.80: it is labelled bin",
         "chair 0.70: a second box on one object",
         "chair 0.60: nothing is labelled there",
