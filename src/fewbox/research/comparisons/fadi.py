@@ -56,7 +56,7 @@ class SplitHead(BoxHead):
     """Boxes come from the base branch. The novel one, which has seen every class, says what is background."""
 
     def __init__(self, width: int) -> None:
-        super().__init__(width)
+        super().__init__(width, with_errors=False)
         self.hidden[-1] = Pair(width)
 
     def predict(self, hidden: Tensor, centers: Tensor) -> BoxPredictions:
