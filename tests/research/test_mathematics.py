@@ -20,6 +20,7 @@ from fewbox.nn.vae import FoldingDecoder, Latents, PrototypicalVae, divergence
 from fewbox.nn.voting import Proposals
 from fewbox.research.networks.assignment import assign_capped, assign_soft, first_of_each_class
 from fewbox.research.networks.attention import ReleasedAttention
+from fewbox.research.networks.class_vae import MOMENTUM, ClassVae
 from fewbox.research.networks.support_tokens import SupportTokens, instance_features
 
 
@@ -53,7 +54,7 @@ def test_the_bank_is_a_moving_average_of_its_members():
 
 
 def test_only_seeds_on_objects_move_the_geometric_prototypes():
-    module = GeometricPrototypes(CrossAttention(8, 8), 3, 8, 0.5, "hard")
+    module = GeometricPrototypes(CrossAttention(8, 8), 3, 8, 0.5)
     old, features, instance_ids = settled(module.bank), torch.randn(1, 200, 8), torch.randint(-1, 1, (1, 200))
     module(features, Seeds(None, None, targets_of([[0]]), instance_ids))
     objects = normalize(features[:, ::BANK_STRIDE][instance_ids[:, ::BANK_STRIDE] == 0], dim=-1)
@@ -201,7 +202,7 @@ def test_gp_vae_is_k_means_with_a_kl_to_the_nearest_prototype_and_a_scene_chamfe
 
 def test_cp_vae_moves_each_prototype_by_the_positives_of_its_class():
     module, features, points = (
-        class_vae.ClassVae(8, 3, variational=False),
+        ClassVae(8, 3, variational=False),
         torch.randn(1, 6, 8),
         torch.rand(1, 50, 3),
     )
@@ -210,7 +211,7 @@ def test_cp_vae_moves_each_prototype_by_the_positives_of_its_class():
     proposals = Proposals(None, None, None, members, points[:, :6], features)
     match = Match(classes, torch.zeros(1, 6), positive, classes)
     losses = module(features, Seeds(points, points, None, None), proposals, match).losses
-    means, rate = module.mean(features)[0], 1 - class_vae.MOMENTUM
+    means, rate = module.mean(features)[0], 1 - MOMENTUM
     moved = torch.stack([old[0].lerp(means[[0, 2]].mean(0), rate), old[1], old[2].lerp(means[1], rate)])
     torch.testing.assert_close(module.bank.prototypes, moved)
     kl = (means[:3] - moved[[0, 2, 0]]).square().mean() / 2
