@@ -11,7 +11,7 @@ from fewbox.geometry.boxes import Boxes
 from fewbox.io.labels import Labels, read_labels, write_labels
 from fewbox.model.file import BUNDLED_MODEL
 from fewbox.model.submodel import Submodel
-from fewbox.nn.network import Network
+from fewbox.nn.build import build_network
 from fewbox.nn.settings import NetworkSettings
 from fewbox.studio.kept_model import KEPT_MODEL
 from fewbox.studio.project import Project
@@ -118,7 +118,7 @@ def test_a_failed_teach_says_why_and_frees_the_button(teacher):
 
 
 def test_a_model_with_no_instant_teach_is_fine_tuned_at_once(folder, cartons):
-    network = Network(NetworkSettings(classifier="linear"), 1).eval()
+    network = build_network(NetworkSettings(classifier="linear"), 1).eval()
     teacher = Teacher(Project(folder), Detector([Submodel(network, ("old",), ("old",))]), None, "z", "m", 1)
     teacher.project.files[0].save_labels(Labels(cartons[:1]))
     teacher.teach()

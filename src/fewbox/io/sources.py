@@ -1,25 +1,19 @@
 """What a command's arguments name: scans, folders of them, or label files."""
 
 import logging
-from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 from fewbox.errors import FewboxError
 from fewbox.io.bags import bag_frames
 from fewbox.io.folder import Listing, ScanFile, list_folder, list_scans, with_unique_names
-from fewbox.io.kinds import (
+from fewbox.io.kinds import files_in, is_bag, label_files_in, text_kind
+from fewbox.io.layouts import find_layouts
+from fewbox.io.scans.formats import (
     BAG_SUFFIXES,
-    files_in,
-    is_bag,
-    label_files_in,
-    name_key,
-    text_kind,
-    without_scan_suffix,
+    SCAN_FORMATS,
+    TEXT_SUFFIXES,
 )
-from fewbox.io.labels.parsing import TEXT_SUFFIXES
-from fewbox.io.layouts import find_parts
-from fewbox.io.scans import READERS
 from fewbox.io.settings import UNSTATED, FileSettings
 
 log = logging.getLogger(__name__)
@@ -52,13 +46,13 @@ def gather_scans(sources: Sequence[Path], settings: FileSettings = UNSTATED) -> 
 def no_scans(source: Path) -> FewboxError:
     if source.is_dir() and (bags := files_in(source, BAG_SUFFIXES)):
         return FewboxError(f"{source}: holds bags and no scans; name a bag itself, such as {bags[0]}")
-    return FewboxError(f"{source}: holds no scans ({' '.join(READERS)}; .png with --intrinsics)")
+    return FewboxError(f"{source}: holds no scans ({' '.join(SCAN_FORMATS)}; .png with --intrinsics)")
 
 
 def _neighbours(folder: Path, settings: FileSettings) -> dict[str, ScanFile]:
     try:
         return {scan.path.name: scan for scan in list_scans(folder, settings) if scan.path.parent == folder}
-    except FewboxError:  # trouble with other files is no reason to refuse the one that was named
+    except FewboxError:  # errors in other files must not fail the one that was named
         return {}
 
 
@@ -75,30 +69,9 @@ def list_source(source: Path, settings: FileSettings = UNSTATED) -> Listing:
 
 
 def list_label_files(source: Path) -> Listing:
-    """The label files at or under `source` alone, whatever labels the scans near it have."""
+    """The label files at or under `source` only, without pairing them with scans."""
     if not source.is_dir():
-        return Listing([], list_source(source).strays)
-    folders = (folder for part in find_parts(source, UNSTATED) for folder in part.label_folders)
+        return Listing([], list_source(source).orphans)
+    folders = (folder for layout in find_layouts(source, UNSTATED) for folder in layout.label_folders)
     inside = dict.fromkeys(folder for folder in folders if folder.resolve().is_relative_to(source.resolve()))
     return Listing([], [path for folder in inside for path in label_files_in(folder)])
-
-
-def matcher(names: Sequence[str]) -> Callable[[str], str | None]:
-    """Finds a scan's name among `names`, which may differ from it in case or by the scan's suffix."""
-
-    def bare(name: str) -> str:
-        return name_key(without_scan_suffix(name))
-
-    exact, counts = {name_key(name): name for name in names}, Counter(map(bare, names))
-    loose = {bare(name): name for name in names if counts[bare(name)] == 1}
-
-    def match(name: str) -> str | None:
-        other = exact.get(name_key(name)) or loose.get(bare(name))
-        # room.ply may be called room, but never room.pcd.
-        return (
-            other
-            if other and (name_key(other) in (name_key(name), bare(name)) or bare(other) == name_key(name))
-            else None
-        )
-
-    return match

@@ -4,26 +4,26 @@ import math
 from collections.abc import Callable, Generator, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
+from typing import Any, cast
 
 import torch
 from torch import nn
 from torch.optim import Optimizer
 
-from fewbox.common.devices import keep_freed_memory
 from fewbox.geometry.scene import Scene
 from fewbox.model.submodel import Submodel
 from fewbox.nn.attention import CrossAttention
 from fewbox.nn.build import build_network
 from fewbox.nn.network import Network
 from fewbox.nn.settings import NetworkSettings
+from fewbox.research.networks.paper import PaperNetwork
+from fewbox.research.networks.votenet import BinHead
 from fewbox.research.protocol import Protocol
 from fewbox.research.task import Task
+from fewbox.research.views import augment, published_view, windowed
 from fewbox.training import optimisers
-from fewbox.training.augment import augment
-from fewbox.training.folder import FolderScenes, windowed
+from fewbox.training.folder import FolderScenes
 from fewbox.training.loop import Run, Stage, train
-from fewbox.training.published_views import published_view
 from fewbox.training.sources import EpochBatches, View
 from fewbox.training.windows import INDOOR_BAND, window
 
@@ -65,9 +65,13 @@ class Job:
 
     def network(self, **changes: Any) -> Network:
         network = build_network(replace(self.settings, **changes), len(self.task.classes))
-        if network.settings.head == "published":
+        if isinstance(network.head, BinHead):
             network.head.size_priors.copy_(torch.from_numpy(self.task.size_priors))
         return network
+
+    def paper_network(self, **changes: Any) -> PaperNetwork:
+        """The same, for a comparison method that reaches into its parts."""
+        return cast(PaperNetwork, self.network(**changes))
 
     def batches(self, scenes: Sequence[Scene], size: int | None = None) -> EpochBatches:
         return EpochBatches(scenes, self.numbers, size or self.protocol.batch, self.seed, self.view)
@@ -112,7 +116,6 @@ def follow(recipe: Recipe, job: Job, run: Run) -> tuple[Submodel, Logs]:
     logs: Logs = {}
     described = task.folder.fingerprint, len(task.scans), task.novel, task.shots, job.settings, job.protocol
     run = replace(run, fingerprint=repr((run.fingerprint, *described, job.passes, job.seed)))
-    keep_freed_memory(of_any_size=job.settings.backbone == "pointnet2")  # its tensors are large
     torch.manual_seed(job.seed)
     stages = recipe(job)
     while True:

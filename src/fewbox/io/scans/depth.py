@@ -1,5 +1,6 @@
 """Depth images. Their points are in metres, in the camera's frame: x right, y down, z ahead."""
 
+import os
 from numbers import Real
 from pathlib import Path
 from typing import Any
@@ -14,6 +15,14 @@ from fewbox.io.settings import FileSettings, pinhole
 MILLIMETRES = 1000
 _NO_RETURN = 65535  # as well as 0
 _GREY_16_BITS = b"\x10\x00"  # the bit depth and colour type in a PNG's header
+
+
+def recognise(paths: list[Path], settings: FileSettings) -> list[Path]:
+    """Only where there are intrinsics. An unreadable file is kept, so that reading it gives the error."""
+    images = [path for path in paths if path.suffix.lower() == ".png"]
+    if settings.for_file(images[0]).intrinsics is None:
+        return []
+    return [path for path in images if not os.access(path, os.R_OK) or is_depth_image(path)]
 
 
 def is_depth_image(path: Path) -> bool:
@@ -37,10 +46,22 @@ def read(path: Path, settings: FileSettings) -> Scan:
 def scan_from_depth(
     depth: Any, intrinsics: Any, depth_scale: float | None = None, colors: Any = None
 ) -> Scan:
-    """A point for each pixel of an (H, W) array, row by row, and NaN for those with no return.
+    """Back-project a depth image into the camera's frame: x right, y down, z ahead.
 
-    Unless `depth_scale` gives the value of one metre, whole numbers are millimetres and floats are metres.
-    `intrinsics` are (fx, fy, cx, cy) or a camera matrix, and `colors` an (H, W, 3) image of the same view.
+    Args:
+        depth: An `(H, W)` array or tensor of depths along the camera's axis. 0 and 65,535 mean no return.
+        intrinsics: `(fx, fy, cx, cy)` in pixels, or a camera matrix.
+        depth_scale: The value of one metre. By default, integers are millimetres and floats are metres.
+        colors: An `(H, W, 3)` image of the same view.
+
+    Returns:
+        A scan in metres with one point for each pixel, row by row. Pixels with no return are NaN.
+
+    Example:
+        ```python
+        scan = fewbox.scan_from_depth(depth, (525, 525, 319.5, 239.5))
+        mask = detector.detect(scan).point_ids.reshape(depth.shape)
+        ```
     """
     values = as_array(depth, "depth")
     with reading("depth", "a depth image"):
