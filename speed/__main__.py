@@ -6,6 +6,7 @@ Each section runs in a process of its own, and alone as `python -m speed.SECTION
 import subprocess
 import sys
 
+from fewbox.cli.allocator import keep_freed_memory
 from speed.inputs import make_parser
 
 SECTIONS = "kernels", "detection", "lidar", "startup", "scoring", "training", "commands"
@@ -17,6 +18,7 @@ def main() -> None:
     options = parser.parse_args()
     if unknown := set(options.sections) - set(SECTIONS):
         parser.error(f"no section is called {', '.join(sorted(unknown))}")
+    keep_freed_memory()  # as the command line does; the sections' processes inherit it
     failed = []
     for name in options.sections or SECTIONS:
         words = [f"--data={options.data}"] if options.data else []

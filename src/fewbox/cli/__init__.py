@@ -12,6 +12,7 @@ from typing import Any
 import typer
 from typer.core import TyperCommand
 
+from fewbox.cli.allocator import keep_freed_memory
 from fewbox.errors import FewboxError
 
 # Each is a module of this package that holds a function of the same name.
@@ -60,6 +61,7 @@ def main() -> None:
     # Walking torch's and numba's objects, at import and again at exit, would cost most of a second.
     gc.set_threshold(100_000)
     atexit.register(_skip_last_collection)
+    keep_freed_memory()
     if isinstance(sys.stdout, TextIOWrapper):  # a name that the console cannot encode must not stop the work
         sys.stdout.reconfigure(errors="backslashreplace")
     notes = logging.getLogger("fewbox")
