@@ -16,7 +16,7 @@ from fewbox.training.windows import INDOOR_BAND
 WIDEST_RATIO = 5.0  # between the sizes of classes that share a scale
 SIDES_IN_REACH = (0.3, 3.2)  # the longest sides, at its scale, of what a submodel can find
 # Outdoors, sizes are geometric means of the sides, and classes must be more alike to share a scale.
-OUTDOOR_RATIO, OUTDOOR_SIDE, LONGEST_OUTDOORS = 2.7, 0.7, 2.0
+OUTDOOR_RATIO, OUTDOOR_SIDE, LONGEST_OUTDOORS = 2.0, 0.75, 2.0
 OUTDOOR_CLEARANCE = 0.18
 CLEARANCE_SHARE = 0.3  # of the lowest example's height
 CEILING_FACTOR = 1.5  # on the tallest example's height
