@@ -18,8 +18,8 @@ from fewbox.io.scans import write_ply
 from fewbox.simulate import SimulationSettings, simulate_scene
 from fewbox.studio.app import Studio
 from fewbox.studio.editor import Editor
-from speed.clicks import ray_at
-from speed.studio_page import StudioPage, chromium
+from speed.clicks import point_to_click
+from speed.studio_page import StudioPage, chromium, new_page
 
 CLICKS = 8
 
@@ -36,47 +36,47 @@ def write_scan(path: Path, setting: str, count: int) -> Boxes:
     return scene.boxes
 
 
-def measure(folder: Path, truth: Boxes) -> None:
+def measure(folder: Path, targets: Boxes) -> None:
     studio, rng = Studio(folder, port=0), np.random.default_rng(0)
     try:
         with chromium() as browser:
-            started = time.perf_counter()
-            tab = StudioPage(browser, studio)
-            tab.page.screenshot()  # returns once the frame is whole
+            page, started = new_page(browser, 1280, 720), time.perf_counter()
+            tab = StudioPage(page, studio)
             print(f"  page asked for to scan on screen: {time.perf_counter() - started:.1f} s")
-            editor = Editor(studio.teacher, 1.0)
-            editor.opened = opened = studio.open(studio.project.files[0], False)
-            rays = [ray_at(opened, truth, index, rng) for index in np.argsort(-truth.size.prod(1))[:CLICKS]]
-            tab.field("Class").fill("thing")
-            on_screen = [seconds_to_show(tab, opened.point_on_ray(*ray)) for ray in rays]
+            editor, file = Editor(studio.teacher, 1.0), studio.project.files[0]
+            largest = np.argsort(-targets.size.prod(1))[:CLICKS]
+            points = [point_to_click(editor.scans.open(file), targets, index, rng) for index in largest]
+            tab["class"].fill("thing")
+            on_screen = [seconds_to_show(tab, point) for point in points]
         saved = []
-        for ray in rays:
+        for point in points:
             started = time.perf_counter()
-            editor.click(*ray, "thing", always_add=True)
+            editor.add(file, point, "thing", force=True)
             saved.append(time.perf_counter() - started)
             editor.undo()
     finally:
         studio.close()
-    for name, seconds in (("click to box saved, no browser", saved), ("click to box in the page", on_screen)):
+    for name, seconds in (("click to box saved, no browser", saved), ("click to box on screen", on_screen)):
         print(f"  {name}: median {1000 * np.median(seconds):.0f} ms, slowest {1000 * max(seconds):.0f} ms")
 
 
-def seconds_to_show(tab: StudioPage, spot: np.ndarray) -> float:
-    """By the page's own clock, from the button's release until the page holds the saved box."""
-    x, y = tab.pixel_of(spot)
+def seconds_to_show(tab: StudioPage, point: np.ndarray) -> float:
+    """By the page's own clock, from the button's release to the end of the frame that draws the saved box."""
+    x, y = tab.pixel_of(point)
     tab.page.evaluate(
-        """() => { window.waited = new Promise(done => addEventListener("pointerup", ({timeStamp}) =>
-            new MutationObserver(() => document.body.textContent.includes("Saved.")
-                && done(performance.now() - timeStamp)
-            ).observe(document.body, {subtree: true, childList: true}), {once: true, capture: true})) }"""
+        """() => { window.waited = new Promise(done => addEventListener("pointerup", ({ timeStamp }) => {
+            const scene = document.getElementById("scene");
+            const finish = () => done(performance.now() - timeStamp);
+            new MutationObserver(() => scene.dataset.drawn === "1" && setTimeout(finish))
+                .observe(scene, { attributes: true });
+        }, { once: true, capture: true })) }"""
     )
     tab.page.keyboard.down("Shift")
     tab.page.mouse.click(x, y)
     tab.page.keyboard.up("Shift")
     milliseconds = tab.page.evaluate("window.waited")
-    tab.press("Undo")
-    tab.wait_for("click an object")
-    tab.page.screenshot()
+    tab.press("undo")
+    tab.page.wait_for_timeout(300)  # as a person aims at the next object
     return milliseconds / 1000
 
 

@@ -1,16 +1,26 @@
-"""Works the studio in headless Chromium as a person would. The timings and the tests share it."""
+"""Works the studio in a headless browser as a person would. The timings and the tests share it."""
 
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 import numpy as np
-from playwright.sync_api import Browser, Locator, sync_playwright
-from viser.transforms import SO3
+from playwright.sync_api import Browser, Locator, Page, expect, sync_playwright
 
 from fewbox.studio.app import Studio
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
+FIREFOX = shutil.which("firefox") or shutil.which("firefox-esr")
+PATIENCE = 60_000  # milliseconds
+
+_PIXEL = """async ([view, point, signs]) => {
+    const [{ project }, { pointOf }, { selected }, scene, { cameras }] = await Promise.all(
+        ["camera", "geometry", "state", "scene", "close_ups"].map((name) => import(new URL(`${name}.js`, location))));
+    const [x, y] = project(cameras[view] ?? scene.camera(), point ?? pointOf(selected(), signs));
+    const { left, top } = document.querySelector(`#${view} canvas`).getBoundingClientRect();
+    return [left + x, top + y];
+}"""
 
 
 @contextmanager
@@ -21,50 +31,84 @@ def chromium() -> Iterator[Browser]:
         browser.close()
 
 
+@contextmanager
+def firefox() -> Iterator[Browser]:
+    """Mozilla's own build, by WebDriver BiDi."""
+    with sync_playwright() as playwright:
+        browser = playwright.firefox.launch(executable_path=FIREFOX, channel="moz-firefox", timeout=PATIENCE)
+        yield browser
+        browser.close()
+
+
+def new_page(browser: Browser, width: int = 900, height: int = 700) -> Page:
+    page = browser.new_page(viewport={"width": width, "height": height})
+    page.set_default_timeout(PATIENCE)
+    return page
+
+
 class StudioPage:
-    def __init__(
-        self, browser: Browser, studio: Studio, width: int = 900, height: int = 760, sharpness: float = 1
-    ) -> None:
-        self.studio, self.page = (
-            studio,
-            browser.new_page(viewport={"width": width, "height": height}, device_scale_factor=sharpness),
-        )
-        self.page.set_default_timeout(120_000)
-        self.errors: list[str] = []
-        self.page.on("pageerror", lambda error: self.errors.append(str(error)))
+    def __init__(self, page: Page, studio: Studio) -> None:
+        self.page, self.studio, self.errors = page, studio, list[str]()
+        page.on("pageerror", lambda error: self.errors.append(str(error)))
         self.load()
+
+    def __getitem__(self, id: str) -> Locator:
+        return self.page.locator(f"#{id}")
 
     def load(self) -> None:
         self.page.goto(self.studio.address)
-        self.wait_for("click an object")
-        self._client = max(self.studio.server.get_clients().items())[1]
-        # Where WebGL runs in software, viser says so on top of the scan.
-        self.page.add_style_tag(content=".mantine-Notification-root { display: none }")
-        self.painted()
+        self.wait_for_scan()
 
-    def wait_for(self, text: str) -> None:
-        self.page.get_by_text(text).first.wait_for()
+    def wait_for_scan(self) -> None:
+        self.settle()
+        self.page.locator('#scene[data-drawn]:not([data-drawn=""])').wait_for()
 
-    def painted(self) -> None:
-        self.page.evaluate("new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))")
+    def wait_for(self, id: str, text: str) -> None:
+        expect(self[id]).to_contain_text(text, timeout=PATIENCE)
 
-    def field(self, label: str, place: int = 1) -> Locator:
-        return self.page.locator(f'xpath=//label[.="{label}"]/following::input[{place}]')
+    def settle(self) -> None:
+        """Returns when every edit has been answered and drawn."""
+        self.page.evaluate(
+            """async () => {
+                do await new Promise(requestAnimationFrame); while (document.body.ariaBusy === "true");
+                await new Promise(requestAnimationFrame);
+            }"""
+        )
 
-    def press(self, button: str) -> None:
-        self.page.get_by_role("button", name=button).last.click()
+    def key(self, *keys: str) -> None:
+        for key in keys:
+            self.page.keyboard.press(key)
+        self.settle()
 
-    def pixel_of(self, point: np.ndarray) -> tuple[float, float]:
-        """Where a point of the open scan's upright frame is in the window, once the camera is at rest."""
-        camera, position = self._client.camera, None
-        while not np.array_equal(position, camera.position):
-            position = camera.position
-            self.page.wait_for_timeout(250)
-        view = self.page.locator("canvas").first.bounding_box()
-        assert view is not None
-        right, down, depth = SO3(camera.wxyz).inverse() @ (point - camera.position)
-        zoom = view["height"] / 2 / np.tan(camera.fov / 2) / depth
-        return view["x"] + view["width"] / 2 + zoom * right, view["y"] + view["height"] / 2 + zoom * down
+    def press(self, id: str) -> None:
+        self[id].click()
+        self.settle()
+
+    def type(self, id: str, text: str, end: str = "Enter") -> None:
+        """Key by key, over what the field holds."""
+        self[id].click()
+        self.page.keyboard.press("ControlOrMeta+a")
+        self.page.keyboard.type(text)
+        self.key(end)
+
+    def pixel_of(self, point: np.ndarray) -> list[float]:
+        """Where a point of the open scan's upright frame is in the window."""
+        return self.page.evaluate(_PIXEL, ["scene", point.tolist(), None])
+
+    def pixel_on_box(self, view: str, signs: Any) -> list[float]:
+        """Of the selected box. `signs` run from -1 to 1 along each of its axes."""
+        return self.page.evaluate(_PIXEL, [view, None, list(map(float, signs))])
 
     def click(self, point: np.ndarray) -> None:
         self.page.mouse.click(*self.pixel_of(point))
+        self.settle()
+
+    def drag(self, view: str, start: Any, end: Any, release: bool = True) -> None:
+        """Between two places of `pixel_on_box`."""
+        first, last = self.pixel_on_box(view, start), self.pixel_on_box(view, end)
+        self.page.mouse.move(*first)
+        self.page.mouse.down()
+        self.page.mouse.move(*last, steps=2)
+        if release:
+            self.page.mouse.up()
+        self.settle()

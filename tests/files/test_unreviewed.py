@@ -14,7 +14,7 @@ from fewbox.io.folder import list_scans, list_scans_to_learn_from
 from fewbox.io.labels import FORMATS, Labels, write_labels
 from fewbox.io.records import Records
 from fewbox.io.scans import write_scan
-from fewbox.studio.project import Project
+from fewbox.studio.project import Change, Project
 
 
 @pytest.fixture
@@ -113,7 +113,7 @@ def test_a_folder_is_not_converted_into_itself_to_count_twice(run, project):
 def test_an_edit_in_the_studio_accepts_none_and_loses_none(run, finder, scans, bench, same_solids):
     run("detect", scans, "--out", scans)
     project = Project(scans)
-    project.set_complete(project.files[0], False)
+    project.apply(Change(project.files[0], complete=(None, False)))
     assert not len(labels_in(scans).boxes)
     same_solids(labels_in(scans).detections, bench)
 

@@ -8,8 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from scipy.spatial.transform import Rotation
 
 from fewbox import FewboxError
 from fewbox.geometry.boxes import Boxes
@@ -17,153 +16,176 @@ from fewbox.geometry.frame import Frame
 from fewbox.io.labels import Labels, read_labels, write_labels
 from fewbox.io.scans import write_ply
 from fewbox.metrics import overlaps
-from fewbox.studio.project import Change, Mark, Project
-from fewbox.studio.teacher import Teacher
+from fewbox.studio.annotations import Annotation, reshaped, tilts
+from fewbox.studio.editor import Editor
+from fewbox.studio.project import Change, Project
 
-Z_UP = Frame(np.eye(3), np.zeros(3))
+Y_UP = np.array([[1, 0, 0], [0, 0, 1], [0, -1, 0]])
 
 
 def saved(folder):
     return read_labels(folder / "a.json").boxes
 
 
-def label_at(x, name="carton"):
-    return Mark("label", Boxes.from_rows([x, 0, 0, 0.1, 0.1, 0.1, 0], [name]))
+def entries(folder):
+    return json.loads((folder / "a.json").read_bytes())["boxes"]
 
 
-def test_a_click_saves_a_box_and_does_not_call_the_scan_complete(folder, new_editor, click, cartons):
-    assert click(new_editor(), cartons.center[0])
+def add_at(project, x):
+    label = Annotation("label", Boxes.from_rows([x, 0, 0, 0.1, 0.1, 0.1, 0], ["carton"]))
+    project.apply(Change(project.files[0], ((None, label),)))
+
+
+def test_a_click_saves_a_box_and_does_not_call_the_scan_complete(folder, editor, click, cartons):
+    assert click(editor, 0)
     assert overlaps(saved(folder), cartons)[0, 0] > 0.8
     assert read_labels(folder / "a.json").complete is False
 
 
-def test_boxes_are_saved_in_the_scans_own_axes_and_units(folder, table, new_editor, click, cartons):
-    turn, offset = np.array([[1, 0, 0], [0, 0, 1], [0, -1, 0]]), np.array([5e4, 0, -2e4])
-    write_ply(folder / "a.ply", 1000 * table @ turn.T + offset)
-    center = 1000 * turn @ cartons.center[0] + offset
-    click(new_editor("y", "mm"), center)
+def test_boxes_are_saved_in_the_scans_own_axes_and_units(folder, table, new_teacher, click, cartons):
+    def move(points):
+        return 1000 * points @ Y_UP.T + [5e4, 0, -2e4]
+
+    write_ply(folder / "a.ply", move(table))
+    click(Editor(new_teacher("y", "mm"), 1), 0, move=move)
     box = saved(folder)[0]
-    assert box.center == pytest.approx(center, abs=8)
+    assert box.center == pytest.approx(move(cartons.center[0]), abs=8)
     assert box.size == pytest.approx(1000 * cartons.size[0], abs=12)
     assert box.rotation[:, 2] == pytest.approx([0, 1, 0], abs=0.01)
 
 
-def test_a_label_with_a_yaw_alone_keeps_its_shape_on_a_y_up_scan(folder, table, new_editor, click, cartons):
-    turn = np.array([[1, 0, 0], [0, 0, 1], [0, -1, 0]])
-    write_ply(folder / "a.ply", table @ turn.T)
-    write_labels(folder / "a.json", Labels(replace(cartons[:1], center=cartons.center[:1] @ turn.T)))
-    editor = new_editor("y")
-    click(editor, turn @ cartons.center[2])
-    np.testing.assert_allclose(saved(folder).corners[0], cartons.corners[0] @ turn.T, atol=1e-6)
-    click(editor, turn @ cartons.center[0])
-    editor.delete()
+def test_a_label_with_a_yaw_alone_keeps_its_shape_on_a_y_up_scan(folder, table, new_teacher, click, cartons):
+    write_ply(folder / "a.ply", table @ Y_UP.T)
+    write_labels(folder / "a.json", Labels(replace(cartons[:1], center=cartons.center[:1] @ Y_UP.T)))
+    editor = Editor(new_teacher("y"), 1)
+    file = editor.project.files[0]
+    editor.delete(file, editor.annotations(file)[0])
     editor.undo()
-    np.testing.assert_allclose(saved(folder).corners[-1], cartons.corners[0] @ turn.T, atol=1e-6)
+    click(editor, 2, move=lambda point: Y_UP @ point)
+    editor.rename(file, editor.annotations(file)[0], "Carton")
+    np.testing.assert_allclose(saved(folder).corners[0], cartons.corners[0] @ Y_UP.T, atol=1e-6)
 
 
-def test_a_click_on_a_box_selects_it_and_one_on_the_table_selects_nothing(folder, new_editor, click, cartons):
-    editor = new_editor()
-    click(editor, cartons.center[0])
-    assert not click(editor, [0, 0.3, 0])
-    assert editor.selected is None
-    assert click(editor, cartons.center[0])
-    assert len(saved(folder)) == 1
-    assert click(editor, [0, 0.3, 0], always_add=True)
-    assert len(saved(folder)) == 2
+def test_the_table_gets_a_box_only_by_force(folder, editor, click):
+    assert click(editor, [0, 0.3, 0]) is None and not (folder / "a.json").exists()
+    assert click(editor, [0, 0.3, 0], force=True) and len(saved(folder)) == 1
 
 
-def test_every_edit_can_be_undone_and_redone(folder, new_editor, click, cartons):
-    editor, states = new_editor(), [[]]
+def test_every_edit_can_be_undone_and_redone(folder, editor, file, click):
+    states = [[]]
     edits = [
-        lambda: click(editor, cartons.center[0]),
-        lambda: editor.reshape(np.array([0.1, 0.2, 0.3, 0.4, 0.3, 0.2, 1.0])),
-        lambda: editor.rename("箱 <b>"),
-        lambda: click(editor, cartons.center[2]),
-        editor.delete,
+        lambda _: click(editor, 0),
+        lambda box: editor.reshape(file, box, np.array([0.1, 0.2, 0.3, 0.4, 0.3, 0.2, 1.0])),
+        lambda box: editor.rename(file, box, "箱 <b>"),
+        lambda _: click(editor, 2),
+        lambda box: editor.paste(file, box.box),
+        lambda box: editor.delete(file, box),
     ]
-
-    def state():
-        return json.loads((folder / "a.json").read_bytes())["boxes"]
-
+    box = None
     for edit in edits:
-        edit()
-        assert state() != states[-1]
-        states.append(state())
+        box = edit(box)
+        assert entries(folder) != states[-1]
+        states.append(entries(folder))
     for expected in states[-2::-1]:
         editor.undo()
-        assert state() == expected
-    assert editor.undo() is None
+        assert entries(folder) == expected
+    assert editor.undo() == []
     for expected in states[1:]:
         editor.redo()
-        assert state() == expected
+        assert entries(folder) == expected
 
 
-def test_a_class_keeps_its_first_spelling(folder, new_editor, click, cartons):
-    editor = new_editor()
-    click(editor, cartons.center[0], "milk carton")
-    click(editor, cartons.center[2], " Milk_Carton ")
+def test_extra_keys_follow_their_own_box_through_a_long_move_and_a_deletion(folder, editor, file):
+    first, second = (
+        {"label": "a", "center": [x, 0, 0], "size": [1, 1, 1], "yaw": 0, "id": x} for x in (0, 5)
+    )
+    (folder / "a.json").write_text(json.dumps({"boxes": [first | {"score": 0.4}, second]}))
+    moved = editor.move_to(file, editor.annotations(file)[0], np.array([5.1, 0, 0]))
+    expected = [first | {"score": 0.4, "center": [5.1, 0, 0]}, second]
+    assert entries(folder) == expected
+    editor.delete(file, moved)
+    assert entries(folder) == [second]
+    editor.undo()
+    assert entries(folder) == expected[::-1]
+
+
+@pytest.mark.parametrize("angles", [(8, -5, 30), (85, 10, -40), (3, 100, 0), (175, 4, 20)])
+def test_a_tilted_box_is_shown_and_reshaped_as_the_solid_that_it_is(angles):
+    frame = Frame(np.eye(3), np.ones(3))
+    rotation = Rotation.from_euler("xyz", angles, degrees=True).as_matrix()[None]
+    box = replace(Boxes.from_rows([1, 2, 3, 4, 5, 6, 0], ["a"]), rotation=rotation)
+    upright = frame.boxes_to_model(box)
+    shown = replace(upright, rotation=upright.axes @ tilts(box, frame)).moved(frame.origin)
+    np.testing.assert_allclose(np.sort(shown.corners, 1), np.sort(box.corners, 1), atol=1e-9)
+    np.testing.assert_allclose(reshaped(box, upright.rows[0], frame).corners, box.corners, atol=1e-9)
+
+
+def test_a_class_keeps_its_first_spelling(folder, editor, click):
+    click(editor, 0, "milk carton")
+    click(editor, 2, " Milk_Carton ")
     assert list(saved(folder).labels) == ["milk carton"] * 2
 
 
 @pytest.mark.parametrize("name", ["", "  ", "x" * 500, "bell\a"])
-def test_a_name_that_could_not_be_read_back_is_refused(folder, new_editor, click, cartons, name):
-    editor = new_editor()
-    click(editor, cartons.center[0])
+def test_a_name_that_could_not_be_read_back_is_refused(folder, editor, file, name):
+    add_at(editor.project, 0)
     with pytest.raises(FewboxError):
-        editor.rename(name)
+        editor.rename(file, editor.annotations(file)[0], name)
     assert list(saved(folder).labels) == ["carton"]
 
 
-def test_two_tabs_keep_each_others_edits(folder, new_editor, click, cartons):
-    one, other = new_editor(), new_editor()
-    click(one, cartons.center[0], "mine")
-    click(other, cartons.center[2], "theirs")
-    one.rename("still mine")
+def test_two_tabs_keep_each_others_edits(folder, teacher, file, click):
+    one, other = Editor(teacher, 1), Editor(teacher, 1)
+    mine, theirs = click(one, 0, "mine"), click(other, 2, "theirs")
+    one.rename(file, mine, "still mine")
     assert list(saved(folder).labels) == ["still mine", "theirs"]
     one.undo(), one.undo()
     assert list(saved(folder).labels) == ["theirs"]
-    click(one, cartons.center[2])
-    other.rename("renamed")
+    other.rename(file, theirs, "renamed")
     with pytest.raises(FewboxError, match="changed elsewhere"):
-        one.delete()
+        one.delete(file, theirs)
     assert list(saved(folder).labels) == ["renamed"]
 
 
 def test_edits_at_the_same_moment_all_arrive(folder):
     project = Project(folder)
     with ThreadPoolExecutor(4) as pool:
-        list(pool.map(lambda x: project.apply(Change(project.files[0], None, label_at(x), Z_UP)), range(24)))
+        list(pool.map(lambda x: add_at(project, x), range(24)))
     assert sorted(saved(folder).center[:, 0]) == list(range(24))
 
 
 def test_what_another_program_wrote_meanwhile_is_kept(folder):
     project = Project(folder)
-    project.apply(Change(project.files[0], None, label_at(0), Z_UP))
+    add_at(project, 0)
     box = {"label": "typed", "center": [9, 9, 9], "size": [1, 1, 1]}
     (folder / "a.json").write_text(json.dumps({"boxes": [box], "complete": True}))
-    project.apply(Change(project.files[0], None, label_at(1), Z_UP))
+    add_at(project, 1)
     assert list(saved(folder).labels) == ["typed", "carton"]
     assert read_labels(folder / "a.json").complete
 
 
 def test_a_damaged_label_file_is_never_written_over(folder):
     (folder / "a.json").write_text('{"boxes": [{"label": "cut o')
-    project = Project(folder)
     with pytest.raises(FewboxError, match=r"a\.json"):
-        project.apply(Change(project.files[0], None, label_at(0), Z_UP))
+        add_at(Project(folder), 0)
     assert (folder / "a.json").read_text() == '{"boxes": [{"label": "cut o'
+
+
+def test_a_damaged_scan_cannot_be_called_complete(folder, editor, file):
+    (folder / "a.ply").write_bytes(b"ply\ncut off")
+    with pytest.raises(FewboxError, match=r"a\.ply"):
+        editor.set_complete(file, True)
+    assert not (folder / "a.json").exists()
 
 
 ENDLESS_EDITS = """
 import itertools, sys
-import numpy as np
-from fewbox.geometry.frame import Frame
 from fewbox.geometry.boxes import Boxes
-from fewbox.studio.project import Change, Mark, Project
+from fewbox.studio.project import Annotation, Change, Project
 project = Project(sys.argv[1])
 for x in itertools.count():
-    box = Boxes.from_rows([x, 0, 0, 1, 1, 1, 0], ["a"])
-    project.apply(Change(project.files[0], None, Mark("label", box), Frame(np.eye(3), np.zeros(3))))
+    label = Annotation("label", Boxes.from_rows([x, 0, 0, 1, 1, 1, 0], ["a"]))
+    project.apply(Change(project.files[0], ((None, label),)))
     print(x, flush=True)
 """
 
@@ -177,38 +199,3 @@ def test_a_kill_in_the_middle_of_edits_loses_none_that_was_saved(folder, delay):
         confirmed = 1 + len(editing.stdout.readlines())
     assert list(saved(folder).center[:confirmed, 0]) == list(range(confirmed))
     assert [file.name for file in Project(folder).files] == ["a", "b"]
-
-
-ENDLESS_TEACH = """
-import sys
-from fewbox.studio.project import Project
-from fewbox.studio.teacher import Detector, Teacher
-teacher = Teacher(Project(sys.argv[1]), Detector.load(), None, "z", "m", steps=100_000)
-teacher.on_findings = lambda: print(teacher.status, flush=True)  # just before the model is written
-teacher.teach()
-teacher.wait()
-"""
-
-
-def test_a_kill_in_the_middle_of_a_teach_loses_no_label(folder, new_editor, click, cartons, detector):
-    click(new_editor(), cartons.center[0])
-    before = (folder / "a.json").read_bytes()
-    with subprocess.Popen([sys.executable, "-c", ENDLESS_TEACH, folder], stdout=subprocess.PIPE) as teaching:
-        status = teaching.stdout.readline()
-        teaching.kill()
-    assert b"busy=True" in status
-    assert (folder / "a.json").read_bytes() == before
-    assert Teacher(Project(folder), detector, None, "z", "m").project.classes() == {"carton": 1}
-
-
-@given(st.integers(0, 2), st.sampled_from([1, -1]), st.floats(-3, 3), st.tuples(*[st.floats(-2, 2)] * 3))
-def test_pulling_a_face_leaves_the_opposite_one(axis, side, yaw, to):
-    handles = pytest.importorskip("fewbox.studio.handles")
-    row = np.array([0.1, 0.2, 0.3, 0.6, 0.5, 0.4, yaw])
-    before, after = (
-        Boxes.from_rows(r, ["a"]) for r in (row, handles.pull_face(row, axis, side, np.array(to)))
-    )
-    outward = side * before.axes[0, :, axis]
-    old, new = before.corners[0] @ outward, after.corners[0] @ outward
-    assert new.min() == pytest.approx(old.min())
-    assert new.max() == pytest.approx(max(to @ outward, old.min()), abs=0.003)

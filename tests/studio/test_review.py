@@ -1,81 +1,86 @@
 import csv
 import io
-import threading
+import zipfile
 
 import numpy as np
 import pytest
 
-from fewbox import Detector, FewboxError
+from fewbox import FewboxError
 from fewbox.common.thresholds import DEFAULT_MIN_SCORE
 from fewbox.geometry.boxes import Boxes
-from fewbox.io.labels import Labels, read_labels, write_labels
-from fewbox.model.file import BUNDLED_MODEL
-from fewbox.model.submodel import Submodel
-from fewbox.nn.network import Network
-from fewbox.nn.settings import NetworkSettings
-from fewbox.studio.kept_model import KEPT_MODEL
-from fewbox.studio.project import Project
-from fewbox.studio.review import counts_table, unanswered
-from fewbox.studio.teacher import Model, Teacher
+from fewbox.io.labels import FORMATS, Labels, read_label_file, read_labels, write_labels
+from fewbox.studio import export
+from fewbox.studio.review import one_for_each_object, unreviewed
+from fewbox.studio.teacher import Model
+from fewbox.workflows.evaluation import read_detections
 
 
 def row_of(labels, scores=None, start=0):
-    return Boxes.from_rows([[start + x, 0, 0, 0.5, 0.5, 0.5, 0] for x in range(len(labels))], labels, scores)
+    return Boxes.from_rows(
+        [[start + x, 0, 0, 0.5, 0.4, 0.3, 0.5] for x in range(len(labels))], labels, scores
+    )
 
 
 @pytest.fixture
-def reviewing(teacher, new_editor, detector):
-    """An editor, with three detections in its scan and one in the other."""
+def reviewing(editor, detector):
+    """An editor, with three detections in the first scan and one in the other."""
     near = DEFAULT_MIN_SCORE
-    findings = {"a": row_of(["cup"] * 3, [0.99, near + 0.1, near + 0.3]), "b": row_of(["cup"], [near + 0.01])}
-    teacher.model = Model(detector, "a test", findings)
-    return new_editor()
+    found = {"a": row_of(["cup"] * 3, [0.99, near + 0.1, near + 0.3]), "b": row_of(["cup"], [near + 0.01], 7)}
+    editor.teacher.model = Model(detector, "a test", detections={name: (None, found[name]) for name in found})
+    return editor
 
 
-def test_labels_and_negatives_answer_the_detections_on_them():
+def test_labels_and_negatives_cover_the_detections_on_them():
     found = row_of(["cup", "cup", "cup", "cup", "mug"], [0.9] * 5)
     labels = Labels(row_of(["Cup", "mug"]), negatives=row_of(["cup", "mug"], start=2))
-    assert list(unanswered(found, labels).center[:, 0]) == [3, 4]
+    assert list(unreviewed(found, labels).center[:, 0]) == [3, 4]
 
 
-def test_the_least_sure_scan_and_box_come_first(reviewing):
-    assert [file.name for file in reviewing.by_doubt()] == ["b", "a"]
-    assert list(reviewing.waiting(reviewing.scan.file).center[:, 0]) == [1, 2, 0]
-    assert reviewing.next_case()[0].name == "b"
+def test_an_object_that_two_classes_claim_is_accepted_once():
+    found = Boxes.join([row_of(["cup", "cup"], [0.9, 0.8]), row_of(["mug"], [0.7])])
+    assert list(one_for_each_object(found)) == [0, 1]
+
+
+def test_the_least_certain_comes_first_and_a_skipped_one_comes_round_again(reviewing):
+    seen, skip = [], None
+    for _ in range(5):
+        file, one = reviewing.least_certain(skip)
+        seen.append(one.box.center[0, 0])
+        skip = (file.name, one.id)
+    assert seen == [7, 1, 2, 0, 7]
     reviewing.min_score = DEFAULT_MIN_SCORE + 0.2
-    assert reviewing.next_case()[1].box.center[0, 0] == 2
+    assert reviewing.least_certain()[1].box.center[0, 0] == 2
 
 
-def test_a_detection_that_is_passed_over_comes_round_again(reviewing):
-    reviewing.min_score, seen = DEFAULT_MIN_SCORE + 0.05, []
-    for _ in range(4):
-        reviewing.selected = reviewing.next_case()[1]
-        seen.append(reviewing.selected.box.center[0, 0])
-    assert seen == [1, 2, 0, 1]
-
-
-def test_saved_detections_are_reviewed_one_by_one(folder, new_editor):
+def test_saved_detections_are_reviewed_one_by_one(folder, editor, file):
     write_labels(folder / "a.json", Labels(row_of(["cup"] * 3, [0.9] * 3), reviewed=False))
-    editor = new_editor()
-    editor.selected = next(mark for mark in editor.marks() if mark.kind == "detection")
-    assert editor.judge("label")
-    assert len(read_labels(folder / "a.json").boxes) == 1 and len(editor.waiting(editor.scan.file)) == 2
+    assert editor.decide(editor.queue([file])[:1], "label") == 1
+    assert len(read_labels(folder / "a.json").boxes) == 1 and len(editor.waiting(file)) == 2
 
 
-def test_accepting_makes_a_label_and_rejecting_a_negative(reviewing, folder):
-    for verdict in ("label", "negative"):
-        reviewing.selected = next(mark for mark in reviewing.marks() if mark.kind == "detection")
-        assert reviewing.judge(verdict)
+def test_accepting_makes_a_label_and_rejecting_a_negative(reviewing, folder, file):
+    for kind in ("label", "negative"):
+        reviewing.decide(reviewing.queue([file])[:1], kind)
     labels = read_labels(folder / "a.json")
-    assert (labels.boxes.center[0, 0], labels.negatives.center[0, 0]) == (1, 2)
+    assert (labels.boxes.center[0, 0], labels.negatives.center[0, 0]) == (0, 2)
     assert labels.boxes.scores is None
-    assert len(reviewing.waiting(reviewing.scan.file)) == 1
+    assert len(reviewing.waiting(file)) == 1
     reviewing.undo()
-    assert len(reviewing.waiting(reviewing.scan.file)) == 2
+    assert len(reviewing.waiting(file)) == 2
+
+
+def test_what_was_saved_before_a_file_failed_can_be_undone(reviewing, folder):
+    queue = reviewing.queue(reviewing.project.files)
+    (folder / "b.json").write_text("{cut off")
+    with pytest.raises(FewboxError, match=r"b\.json"):
+        reviewing.decide(queue, "label")
+    assert len(read_labels(folder / "a.json").boxes) == 3
+    reviewing.undo()
+    assert not len(read_labels(folder / "a.json").boxes)
 
 
 def test_counts_are_per_scan_and_class_and_names_stay_text():
-    table = counts_table(
+    table = export.counts_table(
         [
             ("=1+1", row_of(["@cup", "@cup"]), row_of(["@cup", 'é, "b"'], [0.5, 0.6])),
             ("unread", row_of(["@Cup"]), None),
@@ -90,55 +95,21 @@ def test_counts_are_per_scan_and_class_and_names_stay_text():
     ]
 
 
-def test_cancelling_the_fine_tune_keeps_the_instant_result_and_a_restart_finds_it(teacher, folder, cartons):
-    teacher.project.files[0].save_labels(Labels(cartons[:1]))
-    (folder / "b.ply").write_bytes(b"ply\ncut off")
-    teacher.steps, instant_is_there = 100_000, threading.Event()
-    teacher.on_findings = lambda: teacher.model and "a" in teacher.model.findings and instant_is_there.set()
-    teacher.teach()
-    with pytest.raises(FewboxError, match="busy"):
-        teacher.teach()
-    assert instant_is_there.wait(300), teacher.status
-    teacher.cancel()
-    teacher.wait()
-    assert teacher.status.text == "Cancelled. Showing the instant result."
-    assert set(teacher.model.findings["a"].labels) == {"carton"}
-    assert [file.name for file in teacher.unsearched()] == ["b"]
-    assert "carton" in Detector.load(folder / KEPT_MODEL).classes
-    assert Teacher(Project(folder), teacher.base, None, "z", "m").model.detector.classes == ("carton",)
+def test_the_table_of_boxes_reads_back_and_names_stay_text(reviewing, file, tmp_path):
+    file.save_labels(Labels(row_of(["=cup"])))
+    assert list(export.exported_labels(reviewing, False)) == [file]
+    (tmp_path / "all.csv").write_bytes(table := export.boxes_table(export.exported_labels(reviewing, True)))
+    scans = read_label_file(tmp_path / "all.csv")
+    assert b",'=cup," in table and list(scans["a"].boxes.labels) == ["=cup", "cup", "cup"]
+    np.testing.assert_allclose(scans["b"].boxes.rows, row_of(["cup"], start=7).rows)
+    assert scans["b"].boxes.scores == pytest.approx([DEFAULT_MIN_SCORE + 0.01])
 
 
-def test_a_failed_teach_says_why_and_frees_the_button(teacher):
-    teacher.project.files[0].save_labels(Labels(row_of(["cup"], start=50)))
-    teacher.teach()
-    teacher.wait()
-    assert teacher.status.failed and not teacher.status.busy
-    assert "a.json" in teacher.status.text
-    assert np.isclose(teacher.project.read(teacher.project.files[0]).boxes.center[0, 0], 50)
-
-
-def test_a_model_with_no_instant_teach_is_fine_tuned_at_once(folder, cartons):
-    network = Network(NetworkSettings(classifier="linear"), 1).eval()
-    teacher = Teacher(Project(folder), Detector([Submodel(network, ("old",), ("old",))]), None, "z", "m", 1)
-    teacher.project.files[0].save_labels(Labels(cartons[:1]))
-    teacher.teach()
-    teacher.wait()
-    assert not teacher.status.failed and "carton" in teacher.model.detector.classes
-
-
-def test_a_cancelled_teach_leaves_the_fine_tuned_model_also_with_a_given_base(folder, cartons, detector):
-    def start(given):
-        return Teacher(Project(folder), detector, given, "z", "m", steps=1)
-
-    teacher = start(BUNDLED_MODEL)
-    teacher.project.files[0].save_labels(Labels(cartons[:1]))
-    teacher.teach()
-    teacher.wait()
-    tuned, kept = teacher.model, (folder / KEPT_MODEL).read_bytes()
-    teacher.on_findings = lambda: teacher.model is tuned or teacher.cancel()
-    teacher.teach()
-    teacher.wait()
-    assert teacher.status.text == "Cancelled. Showing the fine-tuned result."
-    assert teacher.model is tuned and (folder / KEPT_MODEL).read_bytes() == kept
-    assert start(BUNDLED_MODEL).model.detector.classes == ("carton",)
-    assert start(folder / "a.ply").model.title == "the given model"
+@pytest.mark.parametrize("format", FORMATS)
+def test_every_label_format_is_exported_with_the_same_boxes(reviewing, file, tmp_path, format):
+    reviewing.decide(reviewing.queue([file])[:1], "label")
+    archive = export.label_archive(reviewing, export.exported_labels(reviewing, True), format)
+    zipfile.ZipFile(io.BytesIO(archive)).extractall(tmp_path / "out")
+    scans = read_detections(tmp_path / "out", ["a", "b"])
+    np.testing.assert_allclose(scans["a"].rows, row_of(["cup"] * 3).rows[[0, 2, 1]], atol=1e-4)
+    np.testing.assert_allclose(scans["b"].rows, row_of(["cup"], start=7).rows, atol=1e-4)

@@ -91,7 +91,7 @@ def test_the_camera_sees_everything_and_wastes_no_room(seed, azimuth, elevation)
 
 
 def test_the_page_draws_offline_and_names_stay_text(tmp_path):
-    driving = pytest.importorskip("speed.studio_page", reason="needs playwright and viser")
+    driving = pytest.importorskip("speed.studio_page", reason="needs playwright")
     if not driving.CHROMIUM:
         pytest.skip("Chromium is not installed")
     save_page(tmp_path / "a.html", Scan(room(), name="<i>.ply"), boxes_at([1], [AWKWARD], [0.6]), **UPRIGHT)

@@ -2,7 +2,6 @@
 
 import sys
 import time
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated
 
@@ -10,7 +9,6 @@ from typer import Argument, Option
 
 from fewbox.cli.file_options import check_frame_options
 from fewbox.cli.options import Model, Units, Up
-from fewbox.errors import FewboxError
 
 
 def studio(
@@ -27,8 +25,6 @@ def studio(
     units: Units = "auto",
 ) -> None:
     """Label, teach and review in the browser."""
-    if not find_spec("viser"):
-        raise FewboxError("the studio needs one more package: pip install 'fewbox[studio]'")
     check_frame_options(up, units)
     from fewbox.studio.app import Studio
     from fewbox.view.show import open_browser
@@ -38,7 +34,7 @@ def studio(
         print(running.address, flush=True)
         print("The studio is running. Every edit is saved at once; Ctrl+C stops it.", file=sys.stderr)
         if browser:
-            open_browser(running.address)
+            open_browser(running.server.launch_address())
         while True:
             time.sleep(3600)
     except KeyboardInterrupt:

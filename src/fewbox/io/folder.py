@@ -12,7 +12,7 @@ from fewbox.errors import FewboxError
 from fewbox.geometry.scan import Scan
 from fewbox.io.kinds import files_in, is_bag, label_files_in, scans_in
 from fewbox.io.labels import Labels, read_label_file
-from fewbox.io.labels.editing import edit_labels, is_editable
+from fewbox.io.labels.editing import ExtraKeys, edit_labels, is_editable, read_extra_keys
 from fewbox.io.labels.files import is_unreviewed
 from fewbox.io.labels.formats import NotLabels, stated_format
 from fewbox.io.labels.units import in_units_of
@@ -94,11 +94,16 @@ class ScanFile:
             )
         return labels
 
-    def save_labels(self, labels: Labels) -> None:
+    def read_extra_keys(self) -> ExtraKeys:
+        """Of the boxes that `save_labels` changes in place."""
+        path = self.current_label_path
+        return read_extra_keys(path) if self.shared is None and path.exists() and is_editable(path) else {}
+
+    def save_labels(self, labels: Labels, extras: ExtraKeys | None = None) -> None:
         """Changes a fewbox or labelCloud file in place. Other tools' files are left, and one goes beside."""
         path = self.current_label_path
         in_place = self.shared is None and is_editable(path)
-        edit_labels(path if in_place else self.own_label_path, labels, self.path.name)
+        edit_labels(path if in_place else self.own_label_path, labels, self.path.name, extras)
 
 
 @dataclass(frozen=True)

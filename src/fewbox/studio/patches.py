@@ -18,7 +18,7 @@ _FEWEST_POINTS = 10
 @dataclass(frozen=True, eq=False)
 class Patches:
     points: np.ndarray  # (N, 3)
-    owner: np.ndarray  # (N,) each point's patch
+    patch_ids: np.ndarray  # (N,) each point's patch
     sizes: np.ndarray  # (P,) how many points each patch has
     centers: np.ndarray  # (P, 3)
     normals: np.ndarray  # (P, 3) unit, outward
@@ -51,8 +51,8 @@ class Patches:
             allowed &= ~((offsets @ self.normals[patch] > slack) & sure[patch])
             allowed &= ~(((-offsets * self.normals).sum(1) > slack) & sure)
             # A long patch may have its centre behind a plane, and yet reach far in front of it.
-            ahead = (self.points - self.centers[patch]) @ self.normals[patch] > 2 * slack[self.owner]
-            allowed &= ~((np.bincount(self.owner, ahead) > 0.25 * self.sizes) & sure[patch])
+            ahead = (self.points - self.centers[patch]) @ self.normals[patch] > 2 * slack[self.patch_ids]
+            allowed &= ~((np.bincount(self.patch_ids, ahead) > 0.25 * self.sizes) & sure[patch])
             # Nor is a parallel face that is set back a side of the same thing.
             parallel = self.normals @ self.normals[patch] > 0.97
             allowed &= ~(parallel & sure & sure[patch] & (offsets @ self.normals[patch] < -1.5 * slack))
@@ -71,21 +71,25 @@ def find_patches(points: np.ndarray) -> Patches:
     # Points across a gap are no neighbours: they stand for the point itself.
     usual = np.minimum(gaps[:, 4][near].min(1), 3 * spacing)
     near = np.where(gaps <= 3 * np.maximum(usual, spacing)[:, None], near, near[:, :1])
-    owner = _grow(points, normals, near, np.argsort(roughness / (gaps[:, -1] + 1e-9)), tolerance)
-    owner = np.unique(owner, return_inverse=True)[1]
-    sizes = np.bincount(owner)
-    order, starts = np.argsort(owner, kind="stable"), np.cumsum(sizes) - sizes
+    patch_ids = _grow(points, normals, near, np.argsort(roughness / (gaps[:, -1] + 1e-9)), tolerance)
+    patch_ids = np.unique(patch_ids, return_inverse=True)[1]
+    sizes = np.bincount(patch_ids)
+    order, starts = np.argsort(patch_ids, kind="stable"), np.cumsum(sizes) - sizes
     grouped = points[order]
     centers = np.add.reduceat(grouped, starts) / sizes[:, None]
-    offsets = grouped - centers[owner[order]]
+    offsets = grouped - centers[patch_ids[order]]
     spread = np.add.reduceat(offsets[:, :, None] * offsets[:, None], starts)
     planes = np.array([least_eigenvector(*upper)[:3] for upper in spread[:, *np.triu_indices(3)].tolist()])
     sky = np.add.reduceat(open_sky(points, 0.8 * np.minimum(gaps[:, 4], 2 * spacing), 12)[order], starts)
     planes[(planes * sky).sum(1) < 0] *= -1
-    pairs = np.bincount((owner[:, None] * len(sizes) + owner[near]).ravel(), minlength=len(sizes) ** 2)
+    pairs = np.bincount(
+        (patch_ids[:, None] * len(sizes) + patch_ids[near]).ravel(), minlength=len(sizes) ** 2
+    )
     contact = pairs.reshape(len(sizes), -1)
     low, high = np.minimum.reduceat(grouped, starts), np.maximum.reduceat(grouped, starts)
-    return Patches(points, owner, sizes, centers, planes, low, high, contact + contact.T, spacing, tolerance)
+    return Patches(
+        points, patch_ids, sizes, centers, planes, low, high, contact + contact.T, spacing, tolerance
+    )
 
 
 @kernel
@@ -115,14 +119,14 @@ def _grow(
     points: np.ndarray, normals: np.ndarray, near: np.ndarray, flattest_first: np.ndarray, tolerance: float
 ) -> np.ndarray:
     """(N,) patch numbers, with gaps. Specks that touch no patch share the last number."""
-    owner = np.full(len(points), -1, np.int64)
+    patch_ids = np.full(len(points), -1, np.int64)
     tried = np.zeros(len(points), np.bool_)
     members = np.empty(len(points), np.int64)
     planes = np.zeros((len(points), 4))  # for each seed: unit normal, and its product with a point
     for seed in flattest_first:
         if tried[seed]:
             continue
-        members[0], owner[seed], count, done = seed, seed, 1, 0
+        members[0], patch_ids[seed], count, done = seed, seed, 1, 0
         normal_sum, point_sum, plane = normals[seed].copy(), points[seed].copy(), planes[seed]
         while done < count:
             length = np.sqrt(_dot(normal_sum, normal_sum))
@@ -131,41 +135,44 @@ def _grow(
             plane[3] = _dot(plane, point_sum) / count
             tried[members[done]] = True
             for other in near[members[done]]:
-                if owner[other] >= 0:
+                if patch_ids[other] >= 0:
                     continue
                 agreement = _dot(plane, normals[other])
                 if abs(agreement) > _MOST_BEND and abs(_dot(plane, points[other]) - plane[3]) < 2 * tolerance:
-                    members[count], owner[other] = other, seed
+                    members[count], patch_ids[other] = other, seed
                     count += 1
                     for axis in range(3):
                         normal_sum[axis] += np.sign(agreement) * normals[other, axis]
                         point_sum[axis] += points[other, axis]
             done += 1
         if count < _FEWEST_POINTS:
-            owner[members[:count]] = -1
+            patch_ids[members[:count]] = -1
     # Points on edges join the neighbouring patch whose plane they fit best, the good fits first.
     for allowance in (1.0, 1.0, 1.0, 2.0, 2.0, 4.0, np.inf, np.inf, np.inf, np.inf):
-        before = owner.copy()
+        before = patch_ids.copy()
         for point in np.flatnonzero(before < 0):
             least = allowance * tolerance
             for other in near[point]:
                 patch = before[other]
                 if patch >= 0 and abs(_dot(planes[patch], points[point]) - planes[patch, 3]) < least:
-                    least, owner[point] = abs(_dot(planes[patch], points[point]) - planes[patch, 3]), patch
+                    least, patch_ids[point] = (
+                        abs(_dot(planes[patch], points[point]) - planes[patch, 3]),
+                        patch,
+                    )
     # What is left has no flat part, like a plant or a wire basket: each connected piece is a patch.
-    for seed in np.flatnonzero(owner < 0):
-        if owner[seed] >= 0:
+    for seed in np.flatnonzero(patch_ids < 0):
+        if patch_ids[seed] >= 0:
             continue
-        members[0], owner[seed], count, done = seed, seed, 1, 0
+        members[0], patch_ids[seed], count, done = seed, seed, 1, 0
         while done < count:
             for other in near[members[done]]:
-                if owner[other] < 0:
-                    members[count], owner[other] = other, seed
+                if patch_ids[other] < 0:
+                    members[count], patch_ids[other] = other, seed
                     count += 1
             done += 1
         if count < _FEWEST_POINTS:
-            owner[members[:count]] = len(points)
-    return owner
+            patch_ids[members[:count]] = len(points)
+    return patch_ids
 
 
 @kernel

@@ -1,91 +1,123 @@
-"""A folder's labels as the studio edits them: every change goes straight to the file."""
+"""A folder's scans and labels as the studio edits them: every change goes straight to the file."""
 
+import os
+import re
 import threading
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
-from typing import Literal
-
-import numpy as np
 
 from fewbox.errors import FewboxError
 from fewbox.geometry.boxes import Boxes
-from fewbox.geometry.frame import Frame
+from fewbox.geometry.frame import Frame, standing_as
 from fewbox.io.folder import ScanFile, list_scans
 from fewbox.io.labels import Labels, Spellings
 from fewbox.io.labels.model import checked_boxes
 from fewbox.io.reading import reading
+from fewbox.studio.annotations import Annotation, Kind, annotations_of, joined
 
-Kind = Literal["label", "negative", "detection"]
-
-_FIELDS = {"label": "boxes", "negative": "negatives"}
+_LISTS: dict[Kind, str] = {"label": "boxes", "negative": "negatives"}
 # Someone who has boxed a few objects has not said that there are no others.
 _UNLABELLED = Labels(Boxes.empty(), complete=False)
 
+Stamp = tuple[int, int] | None  # a file's time and size
+Swap = tuple[Annotation | None, Annotation | None]  # the box to remove, and the one to put in its place
 
-@dataclass(frozen=True, eq=False)
-class Mark:
-    """One box on a scan. It is known by its value, so it stays valid while others come and go."""
 
-    kind: Kind
-    box: Boxes  # of length one, in the scan's frame
-
-    @property
-    def label(self) -> str:
-        return self.box.labels[0]
-
-    def place_in(self, boxes: Boxes) -> int | None:
-        gaps = np.where(boxes.labels == self.label, _gaps(self.box, boxes), np.inf)
-        return int(gaps.argmin()) if gaps.min(initial=np.inf) <= 1e-5 * self.box.size.max() else None
-
-    def same_as(self, other: "Mark") -> bool:
-        return self.kind == other.kind and self.place_in(other.box) is not None
+class Conflict(FewboxError):
+    """The file no longer holds what a change expects."""
 
 
 @dataclass(frozen=True, eq=False)
 class Change:
+    """What one edit does to one scan."""
+
     file: ScanFile
-    removed: Mark | None
-    added: Mark | None
-    frame: Frame  # of the scan
+    swaps: tuple[Swap, ...] = ()
+    frame: Frame | None = None  # of the scan. Without it, the new boxes show which way is up
+    complete: tuple[bool | None, bool | None] | None = None  # before and after
 
     @property
     def inverse(self) -> "Change":
-        return replace(self, removed=self.added, added=self.removed)
+        swaps = tuple((new, old) for old, new in reversed(self.swaps))
+        return replace(self, swaps=swaps, complete=self.complete and self.complete[::-1])
 
 
 class Project:
     def __init__(self, folder: str | Path) -> None:
         self.folder = Path(folder)
-        self.files = list_scans(folder)
+        self.version = 0  # grows whenever a page would show something else
+        self._lock = threading.RLock()
+        self._labels: dict[str, tuple[Stamp, Labels]] = {}
+        self._label_faults: dict[str, str] = {}
+        self._scan_faults: dict[str, tuple[Stamp, str]] = {}
+        self._list()
         if not self.files:
             raise FewboxError(f"{folder}: holds no scans")
-        self.on_change: Callable[[], None] = lambda: None
-        self._lock = threading.RLock()
-        self._last_read: dict[str, Labels] = {}
+
+    def changed(self) -> None:
+        self.version += 1
+
+    def file_named(self, name: str) -> ScanFile:
+        if name not in self._by_name:
+            raise FewboxError(f"{name}: is no longer in the folder")
+        return self._by_name[name]
 
     def read(self, file: ScanFile) -> Labels:
         with self._lock:
-            labels = file.read_boxes() or _UNLABELLED
+            now = stamp(file.current_label_path)
+            try:
+                labels = file.read_boxes() or _UNLABELLED
+            except FewboxError as error:
+                self._labels[file.name], self._label_faults[file.name] = (now, _UNLABELLED), str(error)
+                raise
             if not labels.reviewed:  # they wait for review, and an edit to another box accepts none of them
                 labels = replace(_UNLABELLED, detections=replace(labels.boxes, scores=labels.boxes.certainty))
-            self._last_read[file.name] = labels
+            self._labels[file.name] = (now, labels)
+            self._label_faults.pop(file.name, None)
             return labels
 
-    def glance(self, file: ScanFile) -> Labels:
+    def cached(self, file: ScanFile) -> Labels:
         """The labels as last read: quick enough to ask of every scan. A damaged file counts as empty."""
-        if file.name not in self._last_read:
-            try:
+        if file.name not in self._labels:
+            with suppress(FewboxError):
                 self.read(file)
-            except FewboxError:  # reported when its scan is opened
-                self._last_read[file.name] = _UNLABELLED
-        return self._last_read[file.name]
+        return self._labels[file.name][1]
+
+    def fault(self, file: ScanFile) -> str:
+        """Why the scan or its label file could not be read, if so."""
+        return self._scan_faults.get(file.name, (None, ""))[1] or self._label_faults.get(file.name, "")
+
+    def is_checked(self, file: ScanFile) -> bool:
+        return file.name in self._scan_faults
+
+    def note_check(self, file: ScanFile, checked: Stamp, fault: str) -> None:
+        before, self._scan_faults[file.name] = self.fault(file), (checked, fault)
+        if self.fault(file) != before:
+            self.changed()
+
+    def refresh(self) -> None:
+        """Notices the files that other programs have added, removed or changed."""
+        if self._entries() != self._listed:
+            self._list()
+        for file in self.files:
+            if file.name in self._labels and self._labels[file.name][0] != stamp(file.current_label_path):
+                with suppress(FewboxError):
+                    self.read(file)
+                self.changed()
+            if self.is_checked(file) and self._scan_faults[file.name][0] != stamp(file.path):
+                del self._scan_faults[file.name]
+                self.changed()
 
     def classes(self) -> dict[str, int]:
         """How many labels each class has."""
-        labels = [label for file in self.files for label in self.glance(file).boxes.labels]
-        return dict(sorted(Counter(map(Spellings().spelt, labels)).items()))
+        counts, spelt = Counter[str](), Spellings().spelt
+        for file in self.files:
+            counts.update(map(spelt, self.cached(file).boxes.labels))
+        return dict(sorted(counts.items()))
 
     def spelt(self, labels: Iterable[str]) -> list[str]:
         """A name written another way is still the class that the folder already has."""
@@ -93,58 +125,79 @@ class Project:
 
     def apply(self, change: Change) -> Change:
         """Saves the change on top of whatever the file holds now, and gives it as the file then has it."""
-        file, removed, added = change.file, change.removed, change.added
+        file, added = change.file, [new for _, new in change.swaps if new]
+        stand = change.frame.stood if change.frame else partial(standing_as, found=joined(added))
         with self._lock:
-            labels, place = stood(self.read(file), change.frame), None
-            if removed:
-                boxes = _boxes_of(labels, removed.kind)
-                place = removed.place_in(boxes)
-                if place is None:
-                    raise FewboxError(f"{file.name}: that box has just been changed elsewhere")
-                labels = _with_boxes(labels, removed.kind, boxes[np.arange(len(boxes)) != place])
-            if added:
-                with reading(file.name, "a box"):  # or the whole file could not be read again
-                    checked_boxes([added.label], added.box.rows)
-                boxes = _boxes_of(labels, added.kind)
-                if added.place_in(boxes) is not None:
-                    raise FewboxError(f"{file.name}: that box is there already")
-                place = len(boxes) if place is None else place
-                labels = _with_boxes(
-                    labels, added.kind, Boxes.join([boxes[:place], added.box, boxes[place:]])
-                )
-            labels = self._save(file, labels)
-        if added:  # the file may round numbers and respell names
-            boxes = _boxes_of(labels, added.kind)
-            gaps = _gaps(added.box, boxes)
-            added = Mark(added.kind, boxes[np.lexsort((boxes.labels != added.label, gaps))[:1]])
-        return replace(change, added=added)
+            labels, extras = self.read(file), file.read_extra_keys()
+            lists = {
+                kind: annotations_of(kind, stand(getattr(labels, name)), extras.get(name))
+                for kind, name in _LISTS.items()
+            }
+            swaps = [
+                _swap(file, lists, *(one and replace(one, box=stand(one.box)) for one in swap))
+                for swap in change.swaps
+            ]
+            labels = replace(labels, boxes=joined(lists["label"]), negatives=joined(lists["negative"]))
+            extras = {name: [one.extras for one in lists[kind]] for kind, name in _LISTS.items()}
+            file.save_labels(
+                replace(labels, complete=change.complete[1]) if change.complete else labels, extras
+            )
+            saved = self.read(file)
+            self.changed()
 
-    def set_complete(self, file: ScanFile, complete: bool) -> None:
-        with self._lock:
-            self._save(file, replace(self.read(file), complete=complete))
+        def as_saved(new: Annotation) -> Annotation:  # the file may round numbers and tidy names
+            at = lists[new.kind].index(new)
+            return replace(new, box=getattr(saved, _LISTS[new.kind])[at : at + 1])
 
-    def _save(self, file: ScanFile, labels: Labels) -> Labels:
-        file.save_labels(labels)
-        labels = self.read(file)
-        self.on_change()
-        return labels
+        return replace(change, swaps=tuple((old, new and as_saved(new)) for old, new in swaps))
 
+    def _list(self) -> None:
+        self.files = sorted(list_scans(self.folder), key=lambda file: natural_key(file.name))
+        self._by_name = {file.name: file for file in self.files}
+        self._listed = self._entries()
+        self._labels = {name: one for name, one in self._labels.items() if name in self._by_name}
+        self.changed()
 
-def stood(labels: Labels, frame: Frame) -> Labels:
-    return replace(labels, boxes=frame.stood(labels.boxes), negatives=frame.stood(labels.negatives))
-
-
-def marks_of(kind: Kind, boxes: Boxes) -> list[Mark]:
-    return [Mark(kind, boxes[index : index + 1]) for index in range(len(boxes))]
-
-
-def _boxes_of(labels: Labels, kind: Kind) -> Boxes:
-    return getattr(labels, _FIELDS[kind])
+    def _entries(self) -> set[str]:
+        """What the folders hold, but for hidden files and the label files that the studio itself adds."""
+        labels = {str(path) for file in self.files for path in (file.label_path, file.own_label_path)}
+        folders = {self.folder} | {
+            path.parent for file in self.files for path in (file.path, file.label_path)
+        }
+        entries: set[str] = set()
+        for folder in folders:
+            with suppress(OSError):
+                entries.update(str(folder / name) for name in os.listdir(folder) if not name.startswith("."))
+        return entries - labels
 
 
-def _with_boxes(labels: Labels, kind: Kind, boxes: Boxes) -> Labels:
-    return replace(labels, boxes=boxes) if kind == "label" else replace(labels, negatives=boxes)
+def _swap(
+    file: ScanFile, lists: dict[Kind, list[Annotation]], old: Annotation | None, new: Annotation | None
+) -> Swap:
+    """Changes `lists`. Gives the pair with the extra keys that the file had, so that undo can restore them."""
+    at = None
+    if old:
+        if (at := old.index_in(lists[old.kind])) is None:
+            raise Conflict(f"{file.name}: that box has just been changed elsewhere")
+        old = lists[old.kind].pop(at)
+    if new:
+        with reading(file.name, "a box"):  # or the whole file could not be read again
+            checked_boxes([new.label], new.box.rows)
+        if new.index_in(lists[new.kind]) is not None:
+            raise Conflict(f"{file.name}: that box is there already")
+        new = replace(new, extras=old.extras) if old else new
+        lists[new.kind].insert(len(lists[new.kind]) if at is None else at, new)
+    return old, new
 
 
-def _gaps(box: Boxes, boxes: Boxes) -> np.ndarray:
-    return np.abs(boxes.corners - box.corners).max((1, 2), initial=0)
+def natural_key(name: str) -> list[str | int]:
+    """Puts scan2 before scan10."""
+    return [int(part) if at % 2 else part.casefold() for at, part in enumerate(re.split(r"(\d+)", name))]
+
+
+def stamp(path: Path) -> Stamp:
+    try:
+        status = path.stat()
+    except OSError:
+        return None
+    return status.st_mtime_ns, status.st_size

@@ -1,8 +1,4 @@
-"""Which detections still wait for a person, in what order, and how many objects that makes."""
-
-import csv
-import io
-from collections.abc import Iterable
+"""Which detections still wait for a person, and in what order."""
 
 import numpy as np
 
@@ -10,55 +6,37 @@ from fewbox.common.thresholds import DEFAULT_MIN_SCORE
 from fewbox.geometry.boxes import Boxes
 from fewbox.geometry.frame import standing_as
 from fewbox.io.labels import Labels, label_key
-from fewbox.io.tables import text_cell
 from fewbox.metrics import overlaps
 
 _SAME_OBJECT = 0.25  # IoU with a label of the same class, as in AP25
 _SAME_BOX = 0.5  # IoU with a rejected box, or with a label of another class
 
 
-def unanswered(found: Boxes, labels: Labels) -> Boxes:
-    """The detections that no label or negative answers yet, those of most doubt first."""
-    answered = np.zeros(len(found), bool)
-    for known, same_class, other_class in (
-        (labels.boxes, _SAME_OBJECT, _SAME_BOX),
-        (labels.negatives, _SAME_BOX, np.inf),
-    ):
-        enough = np.where(_keys(found)[:, None] == _keys(known), same_class, other_class)
-        answered |= (overlaps(found, standing_as(known, found)) >= enough).any(1)
-    waiting = found[~answered]
-    return waiting[np.argsort(-doubt(waiting), kind="stable")]
+def unreviewed(found: Boxes, labels: Labels) -> Boxes:
+    """The detections that no label or negative covers yet, best first."""
+    covered = _covers(labels.boxes, found, _SAME_OBJECT, _SAME_BOX).any(1)
+    waiting = found[~covered & ~_covers(labels.negatives, found, _SAME_BOX, np.inf).any(1)]
+    return waiting[np.argsort(-waiting.certainty, kind="stable")]
 
 
-def at_least(boxes: Boxes, min_score: float) -> Boxes:
-    return boxes if boxes.scores is None else boxes[boxes.scores >= min_score]
+def one_for_each_object(found: Boxes) -> np.ndarray:
+    """The indices to accept of detections that are best first: an object may have one of each class."""
+    covers, kept = _covers(found, found, _SAME_OBJECT, _SAME_BOX), np.zeros(len(found), bool)
+    for at in range(len(found)):
+        kept[at] = not covers[at, kept].any()
+    return np.flatnonzero(kept)
 
 
-def doubt(boxes: Boxes) -> np.ndarray:
+def uncertainty(boxes: Boxes) -> np.ndarray:
     """1 at the score where `detect` starts to report a box, falling to 0 at scores of 0 and 1."""
-    return np.interp(
-        np.empty(0) if boxes.scores is None else boxes.scores, [0, DEFAULT_MIN_SCORE, 1], [0, 1, 0]
-    )
+    return np.interp(boxes.certainty, [0, DEFAULT_MIN_SCORE, 1], [0, 1, 0])
 
 
-def counts_table(scans: Iterable[tuple[str, Boxes, Boxes | None]]) -> bytes:
-    """CSV from each scan's name, labels and open detections, which are None if it could not be searched.
-
-    Every scan has a row for every class.
-    """
-    scans = list(scans)
-    names = [name for _, *both in scans for boxes in both if boxes for name in boxes.labels]
-    classes = {label_key(name): name for name in reversed(names)}
-    table = io.StringIO()
-    rows = csv.writer(table)
-    rows.writerow(["scan", "class", "labelled", "detected", "total"])
-    for name, labelled, found in scans:
-        for key, label in sorted(classes.items()):
-            counts = [int((_keys(boxes) == key).sum()) for boxes in (labelled, found) if boxes is not None]
-            rest = ["", ""] if found is None else [sum(counts)]
-            rows.writerow([text_cell(name), text_cell(label), *counts, *rest])
-    return table.getvalue().encode("utf-8-sig", "replace")  # the mark tells Excel that it is UTF-8
-
-
-def _keys(boxes: Boxes) -> np.ndarray:
+def class_keys(boxes: Boxes) -> np.ndarray:
     return np.array([label_key(label) for label in boxes.labels], object)
+
+
+def _covers(known: Boxes, found: Boxes, same_class: float, other_class: float) -> np.ndarray:
+    """(found, known) bool, given the IoU that it takes."""
+    enough = np.where(class_keys(found)[:, None] == class_keys(known), same_class, other_class)
+    return overlaps(found, standing_as(known, found)) >= enough

@@ -1,288 +1,241 @@
-"""One browser tab: turns its events into edits, one after another, and redraws it."""
+"""One browser tab: each request that its page can make. An edit answers with what to select and to say."""
 
-import logging
-import tempfile
+import threading
+from base64 import b64encode
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
-from functools import partial
-from pathlib import Path
 from typing import Any
 
 import numpy as np
-import viser
 
+from fewbox.common.thresholds import DEFAULT_MIN_SCORE
 from fewbox.errors import FewboxError
 from fewbox.geometry.boxes import Boxes
 from fewbox.io.folder import ScanFile
-from fewbox.studio.editor import Editor
-from fewbox.studio.handles import Handles
-from fewbox.studio.opened import OpenScan
-from fewbox.studio.panel import Panel
-from fewbox.studio.project import Change, Kind
-from fewbox.studio.review import counts_table
-from fewbox.studio.stage import Drawing, Stage
+from fewbox.studio import export, points, state
+from fewbox.studio.annotations import Annotation
+from fewbox.studio.editor import Edit, Editor, Located
+from fewbox.studio.state import Json
 from fewbox.studio.teacher import Teacher
 from fewbox.view.style import Palette
 
-logger = logging.getLogger(__name__)
+SHEET_CARDS = 48
+_CARD_POINTS, _CLOSE_UP_POINTS = 3000, 20_000
 
-_HINTS = {
-    None: "Type a class, then click an object to box it. Drag to turn, right-drag to slide, scroll to zoom.",
-    "label": "Saved. Arrows resize the box, the tile slides it and the arc turns it.",
-    "detection": "Is this right? Accept it, reject it, or correct it by dragging or renaming.",
-    "negative": "Rejected: the next Teach learns that this is not one.",
-}
-_NOTHING_THERE = "No object there. Shift-click puts a box on anything."
-_SURROUNDINGS = 3.0  # how many times its own size is in sight round a box under review
+# Edits run one at a time, in the order in which the page sends them. Queries do not wait for them.
+EDITS: dict[str, Callable[..., Json]] = {}
+QUERIES: dict[str, Callable[..., Json | bytes]] = {}
+
+
+def _listed_in(requests: dict[str, Any]) -> Callable[[Any], Any]:
+    return lambda method: requests.setdefault(method.__name__, method)
+
+
+edit, query = _listed_in(EDITS), _listed_in(QUERIES)
 
 
 class Tab:
-    def __init__(
-        self,
-        client: viser.ClientHandle,
-        teacher: Teacher,
-        palette: Palette,
-        open_scan: Callable[[ScanFile, bool, int], OpenScan],
-        first: ScanFile,
-    ) -> None:
-        self._client, self._teacher, self._open_scan, self._file = client, teacher, open_scan, first
-        self._worker = ThreadPoolExecutor(1)
-        self._panel = Panel(client, palette, next(iter(teacher.project.classes()), ""))
-        self._editor = Editor(teacher, self._panel.score.value)
-        self._stage, self._handles = Stage(client, palette), Handles(client, self._dragged)
-        self._remark: tuple[str, bool] | None = None  # what to say in place of the hint, and if it is a fault
-        self._filled_from: Any = None  # the selection that the fields show
-        self._stale = False
-        self._connect()
-        self._do(self._open, first)
+    def __init__(self, teacher: Teacher, palette: Palette) -> None:
+        self.editor, self.teacher, self.project = Editor(teacher, DEFAULT_MIN_SCORE), teacher, teacher.project
+        self.file: ScanFile | None = None  # the scan on screen
+        self._palette, self._copied, self._lock = palette, Boxes.empty(), threading.Lock()
 
-    def close(self) -> None:
-        """Edits that have arrived are still saved."""
-        self._worker.shutdown(wait=False)
+    def answer(self, name: str, request: Json) -> Json | bytes:
+        """`request` holds the `scan` and `minScore` that the page shows, and the method's `arguments`."""
+        self.editor.min_score = float(request["minScore"])
+        if name in QUERIES:
+            return QUERIES[name](self, request["scan"], **request["arguments"])
+        with self._lock:
+            self.file = file = self.project.file_named(request["scan"])
+            answer = EDITS[name](self, file, **request["arguments"])
+            answer |= {"canUndo": bool(self.editor.done), "canRedo": bool(self.editor.undone)}
+            if answer.get("goTo", file.name) != file.name or self.project.fault(file):
+                return answer
+            return answer | state.boxes_state(self.editor, file, self._palette)
 
-    def show_status(self) -> None:
-        self._panel.show_status(self._teacher.status)
+    @query
+    def status(self, scan: str | None, version: int | None) -> Json:
+        now = self.project.version
+        folder = {} if version == now else {"folder": state.folder_state(self.editor, self._palette)}
+        return {"version": now, "job": state.job_state(self.editor)} | folder
 
-    def refresh_soon(self) -> None:
-        if not self._stale:
-            self._stale = True
-            with suppress(RuntimeError):  # the tab has just closed
-                self._worker.submit(self._guarded, self._refresh_if_stale)
-
-    def _connect(self) -> None:
-        panel, editor, teacher = self._panel, self._editor, self._teacher
-        accept, reject = partial(self._judge, "label"), partial(self._judge, "negative")
-        for button, action in (
-            (panel.teach, teacher.teach),
-            (panel.cancel, teacher.cancel),
-            (panel.review, self._review),
-            (panel.accept, accept),
-            (panel.reject, reject),
-            (panel.rename, lambda: editor.rename(panel.name.value)),
-            (panel.other_fit, editor.other_fit),
-            (panel.delete, editor.delete),
-            (panel.export_model, self._export_model),
-            (panel.export_counts, self._export_counts),
-        ):
-            button.on_click(self._handler(action))
-        panel.history.on_click(
-            self._handler(lambda word: self._revert(editor.undo if word == "Undo" else editor.redo), _value)
-        )
-        inputs: list[tuple[Any, Callable]] = [
-            (panel.scans, lambda entry: self._open(panel.files[entry])),
-            (panel.score, partial(setattr, editor, "min_score")),
-            (panel.name, lambda _: None),
-            (panel.center, partial(self._typed, "centre")),
-            (panel.size, partial(self._typed, "size")),
-            (panel.turn, partial(self._typed, "turn")),
-            (panel.complete, lambda ticked: teacher.project.set_complete(self._file, ticked)),
-            (panel.paint, lambda _: self._show_points()),
-            (panel.point_size, lambda _: self._show_points()),
-            (panel.detail, lambda _: self._open(self._file, aim=False)),
-            (panel.ceiling, lambda _: self._open(self._file, aim=False)),
-        ]
-        for field, action in inputs:
-            field.on_update(self._handler(action, _value))
-        keys: list[tuple[str, Any, Any, Callable]] = [
-            ("Accept the detection", "Y", None, accept),
-            ("Reject the detection", "N", None, reject),
-            ("Review the next detection", "R", None, self._review),
-            ("Try another fit", "F", None, editor.other_fit),
-            ("Delete the box", "delete", None, editor.delete),
-            ("Select nothing", "escape", None, partial(setattr, editor, "selected", None)),
-            ("Undo", "Z", "cmd/ctrl", partial(self._revert, editor.undo)),
-            ("Redo", "Z", "cmd/ctrl+shift", partial(self._revert, editor.redo)),
-            ("Next scan", "pagedown", None, partial(self._step, 1)),
-            ("Previous scan", "pageup", None, partial(self._step, -1)),
-        ]
-        for title, key, modifier, action in keys:
-            self._client.gui.add_command(title, hotkey=key, modifier=modifier).on_trigger(
-                self._handler(action)
-            )
-        click = self._handler(self._click, lambda event: event)
-        self._client.scene.on_click()(click)
-        self._client.scene.on_click(modifier="shift")(click)
-
-    def _handler(self, action: Callable, read: Callable | None = None) -> Callable:
-        # A coroutine, since viser keeps only those in order.
-        async def handle(event: Any) -> None:
-            if event.client is not None:  # and not a value that the studio set itself
-                self._do(action, *([read(event)] if read else []))
-
-        return handle
-
-    def _do(self, action: Callable, *arguments: Any) -> None:
-        def run() -> None:
-            self._remark = None
-            self._guarded(action, *arguments)
-            self._guarded(self._refresh)
-
-        self._worker.submit(run)
-
-    def _guarded(self, action: Callable, *arguments: Any) -> None:
-        try:
-            action(*arguments)
-        except Exception as error:
-            if not isinstance(error, FewboxError):
-                logger.exception("The studio could not do that")
-            self._remark = (str(error), True)
-            self._panel.say(*self._remark)
-
-    def _refresh_if_stale(self) -> None:
-        if self._stale:
-            self._refresh()
-
-    def _refresh(self) -> None:
-        self._stale = False
-        editor, opened = self._editor, self._editor.opened
-        if opened:
-            self._guarded(self._teacher.find, opened.file, opened.scan)
-        marks = editor.marks()
-        place = next(
-            (i for i, mark in enumerate(marks) if editor.selected and mark.same_as(editor.selected)), None
-        )
-        if place is None:
-            editor.selected = None
-        boxes = [editor.upright(mark) for mark in marks]
-        with self._client.atomic():
-            self._stage.draw(Drawing(boxes, [mark.kind for mark in marks], place))
-            self._handles.attach(None if place is None else boxes[place].rows[0])
-            self._panel.show_selection(editor, fields=editor.selected is not self._filled_from)
-            self._filled_from = editor.selected
-            self._panel.show_folder(editor, self._file)
-            self._panel.say(
-                *self._remark or (_HINTS[editor.selected.kind if editor.selected else None], False)
-            )
-            self.show_status()
-        self._client.flush()
-
-    def _open(self, file: ScanFile, aim: bool = True) -> None:
-        self._file, self._editor.opened, self._editor.selected = file, None, None
-        self._panel.say(f"Opening {file.path.name} …")
-        try:
-            self._editor.opened = opened = self._open_scan(
-                file, self._panel.ceiling.value, self._panel.shown_points
-            )
-            if aim:
-                self._stage.look_at(opened.cloud.outline, opened.cloud.best_angles)
-        finally:
-            self._show_points()
-
-    def _step(self, step: int) -> None:
-        files = self._editor.by_doubt()
-        self._open(files[(files.index(self._file) + step) % len(files)])
-
-    def _show_points(self) -> None:
-        self._stage.show_points(
-            self._editor.opened, self._panel.paint.value == "Height", self._panel.point_size.value
+    @query
+    def overview(self, scan: str, mode: str, count: int, ceiling: bool) -> bytes:
+        return points.overview_points(
+            self.editor.scans.open(self.project.file_named(scan)), mode, count, ceiling
         )
 
-    def _click(self, event: viser.SceneClickEvent) -> None:
-        origin, direction = np.array(event.ray_origin), np.array(event.ray_direction)
-        label, was_selected = self._panel.label.value, self._editor.selected is not None
-        hit = self._editor.click(
-            origin, direction / np.linalg.norm(direction), label, event.modifier == "shift"
+    @query
+    def detail(
+        self, scan: str, mode: str, count: int, ceiling: bool, center: list[float], reach: float
+    ) -> bytes:
+        opened = self.editor.scans.open(self.project.file_named(scan))
+        return points.detail_points(opened, mode, count, ceiling, _numbers(center, 3), float(reach))
+
+    @query
+    def close_up(self, scan: str, mode: str, row: list[float]) -> bytes:
+        opened = self.editor.scans.open(self.project.file_named(scan))
+        return points.close_up_points(opened, mode, _CLOSE_UP_POINTS, Boxes.from_rows(_numbers(row, 7), [""]))
+
+    @query
+    def sheet(self, scan: str, mode: str, everywhere: bool) -> Json:
+        """The best detections that wait, each with the points round it."""
+        queue = self._queue(self.project.file_named(scan), everywhere)
+        cards: list[Json] = [{} for _ in queue[:SHEET_CARDS]]
+        for at in sorted(range(len(cards)), key=lambda at: queue[at][0].name):  # each scan is opened once
+            file, one = queue[at]
+            opened = self.editor.scans.open(file)
+            near = points.close_up_points(opened, mode, _CARD_POINTS, opened.frame.boxes_to_model(one.box))
+            cards[at] = state.described([one], opened.frame, self._palette)[0]
+            cards[at] |= {"scan": file.name, "points": b64encode(near).decode()}
+        return {"cards": cards, "waiting": len(queue)}
+
+    @query
+    def download(self, scan: str, what: str, detections: bool) -> bytes:
+        """`what` is "model", "counts", "table" or a label format."""
+        if what == "model":
+            return export.model_file(self.editor)
+        if what == "counts":
+            return export.counts_table(export.counted(self.editor))
+        scans = export.exported_labels(self.editor, detections)
+        return (
+            export.boxes_table(scans) if what == "table" else export.label_archive(self.editor, scans, what)
         )
-        if not hit and not was_selected:
-            self._remark = (_NOTHING_THERE, False)
 
-    def _dragged(self, row: np.ndarray, ended: bool) -> None:
-        if ended:
-            self._do(self._editor.reshape, row)
-        else:
-            self._stage.outline(Boxes.from_rows(row, [""]), "label")
+    @query
+    def job(self, scan: str, what: str) -> Json:
+        {"teach": self.teacher.teach, "search": self.teacher.search, "cancel": self.teacher.cancel}[what]()
+        return {}
 
-    def _typed(self, field: str, value: Any) -> None:
-        editor = self._editor
-        if editor.selected is None or (field == "size" and min(value) <= 0):  # as on the way to "0.5"
-            return
-        row = editor.upright(editor.selected).rows[0]
-        if field == "centre":
-            row[:3] = editor.scan.frame.points_to_model(np.array([value], float))[0]
-        elif field == "size":
-            row[3:6] = value
-        else:
-            row[6] = np.radians((value + 180) % 360 - 180)
-        editor.reshape(row)
-        self._filled_from = editor.selected
+    @edit
+    def open(self, file: ScanFile) -> Json:
+        self.project.read(file)
+        return {"scan": state.scan_state(self.editor.scans.open(file))}
 
-    def _revert(self, step: Callable[[], Change | None]) -> None:
-        if change := step():
-            if change.file != self._file:
-                self._open(change.file)
-            self._editor.selected = change.added
+    @edit
+    def refresh(self, file: ScanFile) -> Json:
+        return {}
 
-    def _judge(self, verdict: Kind) -> None:
-        if self._editor.judge(verdict):
-            self._editor.selected = None
-            self._next_case()
+    @edit
+    def add(self, file: ScanFile, point: list[float], label: str, force: bool) -> Json:
+        added = self.editor.add(file, _numbers(point, 3), label, force)
+        return _saved(added) if added else {"say": "No object there. Shift-click puts a box on anything."}
 
-    def _review(self) -> None:
-        if not self._next_case() and self._teacher.unsearched():
-            self._remark = None
-            self._teacher.search()
+    @edit
+    def reshape(self, file: ScanFile, id: str, row: list[float]) -> Json:
+        return _saved(self.editor.reshape(file, self.editor.find(file, id), _numbers(row, 7)))
 
-    def _next_case(self) -> bool:
-        case = self._editor.next_case()
-        if case is None:
-            self._remark = ("Nothing is left to review at this score. Lower it, or teach again.", False)
-            return False
-        file, mark = case
-        angles = self._stage.angles if file == self._file else None
-        if file != self._file:
-            self._open(file, aim=False)
-        self._editor.selected, box = mark, self._editor.upright(mark)
-        surroundings = Boxes.from_rows([*box.center[0], *[_SURROUNDINGS * box.size.max() / 2] * 3, 0], [""])
-        self._stage.look_at(surroundings.corners[0], angles or self._editor.scan.cloud.best_angles)
-        return True
+    @edit
+    def set_number(self, file: ScanFile, id: str, index: int, value: float) -> Json:
+        """One of the seven: the centre in the scan's coordinates, the size in metres, the yaw in radians."""
+        old = self.editor.find(file, id)
+        row = np.array([*old.box.center[0], *self.editor.upright(file, old)[3:]])
+        row[index] = value
+        if index < 3:
+            return _saved(self.editor.move_to(file, old, row[:3]))
+        return _saved(
+            self.editor.reshape(file, old, np.array([*self.editor.upright(file, old)[:3], *row[3:]]))
+        )
 
-    def _export_model(self) -> None:
-        if self._teacher.model:
-            with tempfile.TemporaryDirectory() as folder:
-                path = Path(folder, "model.safetensors")
-                self._teacher.model.detector.save(path)
-                self._client.send_file_download(path.name, path.read_bytes(), save_immediately=True)
+    @edit
+    def rename(self, file: ScanFile, id: str, label: str) -> Json:
+        return _saved(self.editor.rename(file, self.editor.find(file, id), label))
 
-    def _export_counts(self) -> None:
-        def send() -> None:
-            unsearched = self._teacher.unsearched() if self._teacher.model else []
-            table = counts_table(
-                (
-                    file.name,
-                    project.read(file).boxes,
-                    None if file in unsearched else self._editor.waiting(file),
-                )
-                for file in project.files
-            )
-            self._client.send_file_download("counts.csv", table, save_immediately=True)
+    @edit
+    def refit(self, file: ScanFile, id: str) -> Json:
+        return _saved(self.editor.refit(file, self.editor.find(file, id)))
 
-        project = self._teacher.project
-        if self._teacher.model and self._teacher.unsearched():
-            self._teacher.search(then=send)
-        else:
-            send()
+    @edit
+    def usual_size(self, file: ScanFile, id: str) -> Json:
+        return _saved(self.editor.give_usual_size(file, self.editor.find(file, id)))
+
+    @edit
+    def delete(self, file: ScanFile, id: str) -> Json:
+        self.editor.delete(file, self.editor.find(file, id))
+        return {"say": "Deleted."}
+
+    @edit
+    def copy(self, file: ScanFile, id: str | None = None) -> Json:
+        """One box, or all the scan's labels."""
+        self._copied = self.editor.find(file, id).box if id else self.project.cached(file).boxes
+        return {"say": f"Copied {_boxes(len(self._copied))}."}
+
+    @edit
+    def paste(self, file: ScanFile) -> Json:
+        if not len(self._copied):
+            raise FewboxError("Copy a box first.")
+        return _saved(self.editor.paste(file, self._copied))
+
+    @edit
+    def review(self, file: ScanFile, id: str | None = None) -> Json:
+        """Goes to the least certain detection, and skips the one with `id`."""
+        if found := self.editor.least_certain((file.name, id) if id else None):
+            return {"goTo": found[0].name, "select": found[1].id, "zoom": True}
+        return {"select": None, "say": "Nothing is left to review at this score. Lower it, or teach again."}
+
+    @edit
+    def decide(self, file: ScanFile, id: str, accept: bool) -> Json:
+        if (one := self.editor.find(file, id)).kind != "detection":
+            raise FewboxError("That box is no detection.")
+        self.editor.decide([(file, one)], "label" if accept else "negative")
+        return {"select": None, "say": "Accepted." if accept else "Rejected."}
+
+    @edit
+    def decide_many(self, file: ScanFile, cards: list[list[str]], accept: bool) -> Json:
+        """`cards` are scan names and ids."""
+        wanted = set(map(tuple, cards))
+        files = {self.project.file_named(name) for name, _ in cards}
+        chosen = [(other, one) for other, one in self.editor.queue(files) if (other.name, one.id) in wanted]
+        if len(chosen) < len(wanted):
+            raise FewboxError("Some of those detections have changed meanwhile, so nothing was saved.")
+        count = self.editor.decide(chosen, "label" if accept else "negative")
+        return {"say": f"{'Accepted' if accept else 'Rejected'} {_boxes(count)}."}
+
+    @edit
+    def accept_all(self, file: ScanFile, everywhere: bool) -> Json:
+        count = self.editor.decide(self._queue(file, everywhere), "label")
+        left = len(self.teacher.unsearched()) if everywhere and self.teacher.model else 0
+        return {"say": f"Accepted {_boxes(count)}." + f" {left} scans are yet to be searched." * bool(left)}
+
+    @edit
+    def set_done(self, file: ScanFile, done: bool, advance: bool = False) -> Json:
+        self.editor.set_complete(file, done)
+        if not advance:
+            return {"say": "Saved."}
+        at, unfinished = self.project.files.index(file), set(self.editor.unfinished())
+        rest = [other for other in self.project.files[at:] + self.project.files[:at] if other in unfinished]
+        return (
+            {"goTo": rest[0].name, "say": f"{file.name} is done."} if rest else {"say": "Every scan is done."}
+        )
+
+    @edit
+    def undo(self, file: ScanFile) -> Json:
+        return _reverted(self.editor.undo(), "Undone.", "undo")
+
+    @edit
+    def redo(self, file: ScanFile) -> Json:
+        return _reverted(self.editor.redo(), "Redone.", "redo")
+
+    def _queue(self, file: ScanFile, everywhere: bool) -> list[Located]:
+        return self.editor.queue(self.editor.unfinished() if everywhere else [file])
 
 
-def _value(event: Any) -> Any:
-    return event.target.value
+def _saved(annotation: Annotation) -> Json:
+    return {"select": annotation.id, "say": "Saved."}
+
+
+def _reverted(changes: Edit, done: str, verb: str) -> Json:
+    if len(changes) != 1:
+        return {"say": done if changes else f"There is nothing to {verb}."}
+    added = [new.id for _, new in changes[0].swaps if new]
+    return {"goTo": changes[0].file.name, "select": added[0] if len(added) == 1 else None, "say": done}
+
+
+def _boxes(count: int) -> str:
+    return f"{count} box{'es' * (count != 1)}"
+
+
+def _numbers(values: list[float], count: int) -> np.ndarray:
+    array = np.array(values, np.float64)
+    if array.shape != (count,) or not np.isfinite(array).all():
+        raise FewboxError(f"Expected {count} finite numbers.")
+    return array

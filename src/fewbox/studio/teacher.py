@@ -3,7 +3,8 @@
 import logging
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -12,19 +13,18 @@ import numpy as np
 from fewbox.detector import Detector
 from fewbox.errors import FewboxError
 from fewbox.geometry.boxes import Boxes
-from fewbox.geometry.scan import Scan
 from fewbox.io.folder import ScanFile
 from fewbox.io.labels import Labels
 from fewbox.studio.kept_model import KeptModel
-from fewbox.studio.project import Project
-from fewbox.studio.review import unanswered
+from fewbox.studio.opened import OpenScans
+from fewbox.studio.project import Stamp, stamp
+from fewbox.studio.review import unreviewed
 from fewbox.teaching.prototypes import can_take_prototypes
 
 logger = logging.getLogger(__name__)
 
 LOWEST_SCORE = 0.05
-_FIRST_LOOK = 3.0  # seconds of searching with the instant model before the fine-tune starts
-_BETWEEN_REPORTS = 0.25  # seconds
+_INSTANT_SEARCH = 3.0  # seconds of searching with the instant model before the fine-tune starts
 
 
 class _Cancelled(Exception):
@@ -34,7 +34,7 @@ class _Cancelled(Exception):
 @dataclass(frozen=True)
 class Status:
     text: str
-    busy: bool = False
+    job: str = ""  # "teach" or "search", while one runs
     share_done: float = 0.0
     failed: bool = False
 
@@ -43,67 +43,79 @@ class Status:
 class Model:
     detector: Detector
     title: str
-    findings: dict[str, Boxes] = field(default_factory=dict)  # by scan name
     fine_tuned: bool = False
+    detections: dict[str, tuple[Stamp, Boxes]] = field(default_factory=dict)  # by scan name
+
+
+class _Warnings(logging.Handler):
+    """Collects what the thread that made it logs."""
+
+    def __init__(self, into: list[str]) -> None:
+        super().__init__(logging.WARNING)
+        self._into, self._thread = into, threading.get_ident()
+
+    def emit(self, record: logging.LogRecord) -> None:
+        if record.thread == self._thread and record.getMessage() not in self._into:
+            self._into.append(record.getMessage())
 
 
 class Teacher:
     def __init__(
-        self,
-        project: Project,
-        base: Detector,
-        given: Path | None,
-        up: str,
-        units: str,
-        steps: int | None = None,
+        self, scans: OpenScans, base: Detector, given: Path | None, steps: int | None = None
     ) -> None:
         """`given` is the file of `base` if the user chose it, and so wants to see what it finds."""
-        self.project, self.base, self.up, self.units, self.steps = project, base, up, units, steps
-        self._kept = KeptModel(project.folder, given)
+        self.scans, self.project, self.base, self.steps = scans, scans.project, base, steps
+        self.warnings: list[str] = []  # of the last Teach
+        self._kept = KeptModel(self.project.folder, given)
         self.model = self._kept_model() or (Model(base, "the given model") if given else None)
-        self.status = Status(f"Showing {self.model.title}." if self.model else "")
-        self.on_status: Callable[[], None] = lambda: None
-        self.on_findings: Callable[[], None] = lambda: None
-        self._idle, self._cancel, self._reported = threading.Lock(), threading.Event(), 0.0
-        self._open_cases: dict[str, tuple[Boxes, Labels, Boxes]] = {}
+        self.status = Status(self._showing())
+        self._idle, self._cancel, self._starting = threading.Lock(), threading.Event(), threading.RLock()
+        self._unreviewed: dict[str, tuple[Boxes, Labels, Boxes]] = {}
 
-    def find(self, file: ScanFile, scan: Scan) -> None:
-        """Makes sure that the present model has searched this scan."""
-        if self.model:
-            self._find(self.model, file, scan)
-
-    def open_cases(self, file: ScanFile) -> Boxes:
+    def unreviewed(self, file: ScanFile) -> Boxes:
         """The scan's detections that wait for review: the model's, or else those saved with it."""
-        findings, labels = (
-            self.model.findings.get(file.name) if self.model else None,
-            self.project.glance(file),
+        model, labels = self.model, self.project.cached(file)
+        found = (
+            model.detections[file.name][1] if model and file.name in model.detections else labels.detections
         )
-        if findings is None:
-            findings = labels.detections
-        if not len(findings):
-            return findings
-        known = self._open_cases.get(file.name)
-        if known is None or known[:2] != (findings, labels):
-            known = self._open_cases[file.name] = (findings, labels, unanswered(findings, labels))
+        if not len(found):
+            return found
+        known = self._unreviewed.get(file.name)
+        if known is None or known[:2] != (found, labels):
+            known = self._unreviewed[file.name] = (found, labels, unreviewed(found, labels))
         return known[2]
 
     def unsearched(self) -> list[ScanFile]:
-        model = self.model
-        return [file for file in self.project.files if not (model and file.name in model.findings)]
+        """Less the damaged scans."""
+        searched = self.model.detections if self.model else {}
+        return [
+            file for file in self.project.files if not (file.name in searched or self.project.fault(file))
+        ]
 
     def teach(self) -> None:
-        self._start(self._teach)
+        with self._starting:
+            if self.status.job == "search":
+                self.cancel()
+                self.wait()
+            self._start("teach", self._teach)
 
-    def search(self, then: Callable[[], None] = lambda: None) -> None:
+    def search(self) -> None:
         """Searches every scan, with the base model if none has been taught."""
+        self.model = self.model or Model(self.base, "the base model")
+        self._start("search", self._search)
 
-        def job() -> str:
-            self.model = self.model or Model(self.base, "the base model")
-            outcome = self._search_all(self.model)
-            then()
-            return outcome
-
-        self._start(job)
+    def keep_up(self, shown: Iterable[ScanFile] = ()) -> None:
+        """Searches the scans that are `shown`, and in the background those that are new or have changed."""
+        if not (model := self.model):
+            return
+        for file in self.project.files:
+            if file.name in model.detections and model.detections[file.name][0] != stamp(file.path):
+                del model.detections[file.name]
+        for file in set(shown).intersection(self.unsearched()):
+            self._detect(model, file)
+        with self._starting:
+            if self.unsearched() and not (self.status.job or self.status.failed or self._cancel.is_set()):
+                self.search()
 
     def cancel(self) -> None:
         self._cancel.set()
@@ -113,93 +125,94 @@ class Teacher:
         with self._idle:
             return
 
-    def _teach(self) -> str:
-        """Until the fine-tune has ended, the last fine-tuned model is the one to fall back on."""
-        before = self.model
+    def _teach(self) -> None:
+        self.warnings = []
+        before, handler = self.model, _Warnings(self.warnings)
+        logging.getLogger("fewbox").addHandler(handler)
         try:
-            return self._teach_in_stages()
+            if can_take_prototypes(self.base.submodels[0]):
+                self._learn(instant=True)
+                self._search(_INSTANT_SEARCH)
+            self._learn(instant=False)
         except Exception:
-            if before and before.fine_tuned and not (self.model and self.model.fine_tuned):
+            if before and before.fine_tuned:
                 self.model = before
             raise
+        finally:
+            logging.getLogger("fewbox").removeHandler(handler)
+        self._search()
 
-    def _teach_in_stages(self) -> str:
-        for instant in (True, False) if can_take_prototypes(self.base.submodels[0]) else (False,):
-            detector = self.base.teach(
-                self.project.folder,
-                instant,
-                self.steps,
-                up=self.up,
-                units=self.units,
-                progress=self._progress,
-            )
-            title = f"the {'instant' if instant else 'fine-tuned'} result"
-            self.model = model = Model(detector, title, fine_tuned=not instant)
-            self.on_findings()
-            try:
-                self._kept.save(detector, instant)
-            except FewboxError as error:  # a read-only folder can still be taught from
-                logger.warning("%s", error)
-            outcome = self._search_all(model, _FIRST_LOOK if instant else np.inf)
-        return outcome
+    def _learn(self, instant: bool) -> None:
+        up, units = self.scans.up, self.scans.units
+        detector = self.base.teach(self.project.folder, instant, self.steps, 0, up, units, self._progress)
+        try:
+            self._kept.save(detector, instant)
+        except FewboxError as error:  # a read-only folder can still be taught from
+            logger.warning("The model will be lost at a restart, so export it. %s", error)
+        self.model = Model(detector, f"the {'instant' if instant else 'fine-tuned'} result", not instant)
+        self.project.changed()
 
-    def _search_all(self, model: Model, seconds: float = np.inf) -> str:
-        deadline, files, faults = time.monotonic() + seconds, self.unsearched(), []
+    def _search(self, seconds: float = np.inf) -> None:
+        deadline, files = time.monotonic() + seconds, self.unsearched()
         for done, file in enumerate(files):
-            if time.monotonic() > deadline:
-                break
-            self._progress("Searching the scans", done, len(files))
-            try:
-                self._find(model, file, file.read_scan())
-            except FewboxError as error:
-                faults.append(error)
-        self.on_findings()
-        skipped = f" {len(faults)} scans could not be searched. {faults[0]}" if faults else ""
-        return f"Showing {model.title}.{skipped}"
+            if time.monotonic() < deadline and self.model:
+                self._progress("Searching the scans", done, len(files))
+                self._detect(self.model, file)
 
-    def _find(self, model: Model, file: ScanFile, scan: Scan) -> None:
-        if file.name in model.findings:
+    def _detect(self, model: Model, file: ScanFile) -> None:
+        """With the arguments that `fewbox detect` would give, so that the two agree."""
+        if file.name in model.detections:
             return
-        found = model.detector.detect(scan, LOWEST_SCORE, self.up, self.units)
+        now = stamp(file.path)
+        try:
+            found = model.detector.detect(
+                file.read_scan(), LOWEST_SCORE, self.scans.up, self.scans.units
+            ).plain()
+        except FewboxError as error:
+            found = Boxes.empty()
+            with suppress(FewboxError):  # a scan that does not open either is marked as damaged
+                self.scans.read(file)
+                self.warnings.append(f"Not searched: {error}")
         labels = np.array(self.project.spelt(found.labels), object)
-        model.findings[file.name] = replace(found.plain(), labels=labels)
+        model.detections[file.name] = (now, replace(found, labels=labels))
+        self.project.changed()
 
     def _kept_model(self) -> Model | None:
         try:
             kept = self._kept.load()
-            return Model(kept, "what was last taught here", {}, self._kept.is_fine_tuned) if kept else None
         except FewboxError as error:
-            logger.warning("%s", error)
+            self.warnings.append(str(error))
             return None
+        return Model(kept, "what was last taught here", self._kept.is_fine_tuned) if kept else None
 
-    def _start(self, job: Callable[[], str]) -> None:
-        if not self._idle.acquire(blocking=False):
-            raise FewboxError("The model is busy. Wait for it, or cancel its job.")
-        self._cancel.clear()
-        self._report(Status("Starting", busy=True))
-        threading.Thread(target=self._run, args=(job,), daemon=True).start()
+    def _showing(self) -> str:
+        return f"Showing {self.model.title}." if self.model else ""
 
-    def _run(self, job: Callable[[], str]) -> None:
+    def _start(self, name: str, job: Callable[[], None]) -> None:
+        with self._starting:
+            if self.status.job:
+                raise FewboxError("The model is busy. Wait for it, or cancel its job.")
+            self._idle.acquire()
+            self._cancel.clear()
+            self.status = Status("Starting.", name)
+            threading.Thread(target=self._run, args=(job,), daemon=True).start()
+
+    def _run(self, job: Callable[[], None]) -> None:
         try:
-            status = Status(job())
+            job()
+            self.status = Status(self._showing())
         except _Cancelled:
-            status = Status(f"Cancelled. Showing {self.model.title}." if self.model else "Cancelled.")
+            self.status = Status(f"Cancelled. {self._showing()}".strip())
         except FewboxError as error:
-            status = Status(str(error), failed=True)
+            self.status = Status(str(error), failed=True)
         except Exception as error:  # the buttons must come back whatever went wrong
             logger.exception("The studio's job failed")
-            status = Status(f"Failed: {error!r}", failed=True)
-        self.status = status
+            self.status = Status(f"Failed: {error!r}", failed=True)
+        self.project.changed()
         self._idle.release()
-        self.on_findings()
 
     def _progress(self, task: str, done: int, total: int) -> None:
         if self._cancel.is_set():
             raise _Cancelled
-        if time.monotonic() - self._reported > _BETWEEN_REPORTS:
-            meanwhile = f" Showing {self.model.title}." if self.model else ""
-            self._report(Status(f"{task}: {done} of {total}.{meanwhile}", True, done / max(total, 1)))
-
-    def _report(self, status: Status) -> None:
-        self.status, self._reported = status, time.monotonic()
-        self.on_status()
+        text = f"{task}: {done} of {total}. {self._showing()}".strip()
+        self.status = replace(self.status, text=text, share_done=done / max(total, 1))

@@ -1,6 +1,6 @@
 """The points that are drawn of a scan: upright, downsampled, and with any ceiling removed."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -23,6 +23,7 @@ class DisplayCloud:
     points: np.ndarray  # (N, 3) float32 in the model's frame; every prefix is spread over the scan
     own_colors: np.ndarray | None  # (N, 3) uint8
     toward_viewer: float  # radians about z: the side from which the scan is best seen
+    rows: np.ndarray = field(default_factory=lambda: np.empty(0, np.int64))  # (N,) in the scan, where known
 
     @cached_property
     def colors(self) -> np.ndarray:
@@ -76,7 +77,7 @@ def make_cloud(
     chosen, points = chosen[even], points[even]
     colors = None if scan.colors is None else scan.colors[chosen]
     plain = colors is None or not (colors != colors[:1]).any()
-    return DisplayCloud(points, None if plain else colors, toward_viewer)
+    return DisplayCloud(points, None if plain else colors, toward_viewer, chosen)
 
 
 def _inside_any(boxes: Boxes, points: np.ndarray) -> np.ndarray:

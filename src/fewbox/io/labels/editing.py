@@ -15,6 +15,9 @@ from fewbox.io.labels.formats import FORMATS, recognise, stated_format
 from fewbox.io.labels.model import Labels, plain_keys
 from fewbox.io.reading import Refusal, read_json, reading
 
+# For each box of a list of `Labels`, by the name of that list: the keys that other programs gave it.
+ExtraKeys = dict[str, list[dict[str, Any]]]
+
 
 def is_editable(path: Path) -> bool:
     """Whether `edit_labels` can change the file and keep all else that it holds."""
@@ -27,8 +30,24 @@ def is_editable(path: Path) -> bool:
         )
 
 
-def edit_labels(path: Path, labels: Labels, scan: str) -> None:
-    """Puts `labels` in a fewbox or labelCloud file, keeping its encoding and the keys that others added."""
+def read_extra_keys(path: Path) -> ExtraKeys:
+    """Of a fewbox or labelCloud file that reads without error."""
+    with reading(path, "a label file"):
+        document = plain_keys(read_json(path))
+        key, known = (
+            ("boxes", native.BOX_KEYS) if "boxes" in document else ("objects", labelcloud.OBJECT_KEYS)
+        )
+        return {"boxes": [_unknown_keys(entry, known) for entry in document[key]]} | {
+            name: [_unknown_keys(entry, native.BOX_KEYS) for entry in document.get(name) or []]
+            for name in native.OTHER_LISTS
+        }
+
+
+def edit_labels(path: Path, labels: Labels, scan: str, extras: ExtraKeys | None = None) -> None:
+    """Puts `labels` in a fewbox or labelCloud file, keeping its encoding and the keys that others added.
+
+    In the lists that `extras` does not cover, a box gets the keys of the nearest earlier one.
+    """
     stated = stated_format(path)
     if (listed := labelcloud.project_encoding(path.parent)) in labelcloud.ENCODINGS:
         classes = path.with_name(labelcloud.CLASSES_FILE)  # labelCloud can only select a class that is listed
@@ -40,22 +59,20 @@ def edit_labels(path: Path, labels: Labels, scan: str) -> None:
     with reading(path, "a label file"):
         old = read_json(path)
         if (format := recognise(LabelFile(path, json=old)).name) == "labelcloud":
-            key, known, format = "objects", labelcloud.OBJECT_KEYS, labelcloud.encoding_of(old, path, stated)
+            key, format = "objects", labelcloud.encoding_of(old, path, stated)
         elif format == "fewbox":
-            key, known = "boxes", native.BOX_KEYS
+            key = "boxes"
         else:
             raise Refusal(
                 f"is in the format {format}, which fewbox cannot change without loss; convert it first"
             )
         new = json.loads(label_text(path, labels, FORMATS[format], scan))
-        lists = {key: (labels.boxes, before.boxes)}
-        lists |= {name: (getattr(labels, name), getattr(before, name)) for name in native.OTHER_LISTS}
-        for name, (now, then) in lists.items():
-            for at, was in _same_objects(now, then):
-                new[name][at] |= _unknown_keys(
-                    plain_keys(old)[name][was], known if name == key else native.BOX_KEYS
-                )
-        others = _unknown_keys(old, frozenset([*lists, "complete", unreviewed.KEY]))
+        for name, earlier in read_extra_keys(path).items():
+            pairs = _same_objects(getattr(labels, name), getattr(before, name))
+            given = (extras or {}).get(name)
+            for at, keys in [(at, earlier[was]) for at, was in pairs] if given is None else enumerate(given):
+                new[key if name == "boxes" else name][at] |= keys
+        others = _unknown_keys(old, frozenset([key, *native.OTHER_LISTS, "complete", unreviewed.KEY]))
         write_text(path, json_text(new | others, escaped=format != "fewbox"))
 
 

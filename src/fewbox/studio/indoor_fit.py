@@ -1,0 +1,111 @@
+"""Candidate boxes for a click indoors, and their merits.
+
+The geometry offers the convex piece and the connected piece that were clicked: tight, but blind to what an
+object is. The network offers what it takes for objects at three scales, each also tightened onto the patches
+that it holds. A box has the more merit, the better it agrees with all of these.
+"""
+
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+
+from fewbox.geometry.boxes import Boxes
+from fewbox.model.submodel import Submodel
+from fewbox.ops import box_iou
+from fewbox.studio.opened import OpenScan
+from fewbox.studio.proposals import Proposal, propose
+from fewbox.studio.surroundings import Surroundings, widening
+
+# How much to enlarge the scan for the network, and which box to ask for. Much of a piece of furniture is
+# hidden, so its box is the whole one.
+_SCALES = ((7.0, "visible"), (2.6, "visible"), (1.0, "whole"))
+# A convex piece of furniture is mostly a part, such as a seat; in a small heap it is mostly one thing.
+_PIECE_WEIGHTS = {"connected": 0.1, "convex": 0.2, "small solid": 0.5}
+_LEAST_FURNITURE = 0.08  # cubic metres. It is not tightened, and the surer it is, the less the pieces count
+_SMALL = 0.5  # metres of reach
+_UNTIGHTENED = 0.85  # a proposal's own box counts for this much beside its tightened one
+_SURE = 0.5  # the score at which a proposal overrules the geometry's "floor or wall"
+
+
+def indoor_fits(
+    opened: OpenScan, spot: np.ndarray, submodel: Submodel, sizes: np.ndarray, force: bool
+) -> tuple[np.ndarray, np.ndarray]:
+    """(k, 7) and (k,)."""
+    with ThreadPoolExecutor(1) as beside:
+        geometry = beside.submit(_pieces, opened.points, spot)
+        proposals = [
+            one
+            for scale, extent in _SCALES
+            for one in propose(submodel, opened.points, spot, scale, extent, submodel.band, sizes)
+        ]
+    surroundings, pieces = geometry.result()
+    if not (force or pieces) and (not surroundings or surroundings[-1].clicked_background):
+        proposals = [one for one in proposals if one.score > _SURE and _rises_to(one.row, spot)]
+    return _ranked(proposals, pieces, surroundings, spot)
+
+
+def _ranked(
+    proposals: list[Proposal],
+    pieces: list[tuple[np.ndarray, str]],
+    surroundings: list[Surroundings],
+    spot: np.ndarray,
+) -> tuple[np.ndarray, np.ndarray]:
+    tightened = [
+        one.row if _is_furniture(one) else _tightened(one.row, spot, surroundings) for one in proposals
+    ]
+    rows = np.reshape([*(one.row for one in proposals), *tightened, *(row for row, _ in pieces)], (-1, 7))
+    rows[:, 3:6] = np.maximum(rows[:, 3:6], 0.02 * rows[:, 3:6].max(1, keepdims=True))  # flat things too
+    overlap, modelled = box_iou(rows, rows), 2 * len(proposals)
+    merits = (overlap[:, :modelled] * np.tile([one.merit for one in proposals], 2)).max(1, initial=0)
+    merits[: len(proposals)] *= _UNTIGHTENED
+    share = 1 - max(
+        (one.score for one in proposals if _is_furniture(one) and one.holds_click > 0.5), default=0
+    )
+    for kind, weight in _PIECE_WEIGHTS.items():
+        merits += (
+            share
+            * weight
+            * (overlap[:, modelled:] * [which == kind for _, which in pieces]).max(1, initial=0)
+        )
+    return rows, merits
+
+
+def _pieces(points: np.ndarray, spot: np.ndarray) -> tuple[list[Surroundings], list[tuple[np.ndarray, str]]]:
+    """Widens until both pieces lie wholly in sight. Each box comes with its key in `_PIECE_WEIGHTS`."""
+    surroundings, pieces = [], []
+    for near in widening(points, spot):
+        surroundings.append(near)
+        if near.clicked_background:
+            continue
+        convex = near.patches.convex(near.clicked, ~near.background)
+        connected = near.patches.connected(near.clicked, ~near.background)
+        all_in_sight = not near.cut[connected].any()
+        if not near.cut[convex].any():
+            row = near.box_round(convex)
+            solid = all_in_sight and near.reach < _SMALL and row[3:6].min() > 0.15 * row[3:6].max()
+            pieces.append((row, "small solid" if solid else "convex"))
+        if all_in_sight:
+            pieces.append((near.box_round(connected), "connected"))
+            break
+    return surroundings, [(row, kind) for row, kind in pieces if row[3:6].any()]
+
+
+def _is_furniture(proposal: Proposal) -> bool:
+    return proposal.scale == _SCALES[-1][0] and proposal.row[3:6].prod() > _LEAST_FURNITURE
+
+
+def _rises_to(row: np.ndarray, spot: np.ndarray) -> bool:
+    """False for the floor under an object."""
+    return spot[2] > row[2] - 0.3 * row[5]
+
+
+def _tightened(row: np.ndarray, spot: np.ndarray, surroundings: list[Surroundings]) -> np.ndarray:
+    """The box round the patches that lie mostly in this one."""
+    box = Boxes.from_rows(row, [""])
+    near = next((near for near in surroundings if near.reach > np.abs(box.corners - spot).max()), None)
+    if near is None:
+        return row
+    patches = near.patches
+    inside = np.bincount(patches.patch_ids, box.contains(patches.points, 0.08 * row[3:6].max())[0])
+    group = (inside > 0.6 * patches.sizes) & ~near.background
+    return near.box_round(group) if patches.sizes[group].sum() > 20 else row
