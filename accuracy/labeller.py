@@ -3,8 +3,8 @@
     python -m accuracy.labeller DATA/street/query [--instant]
 
 Both scripted labellers start with no labels and finish the scans in order. They click each object that has no
-box, and drag until its IoU with the supplied box is 0.5. The assisted one also teaches whenever a class reaches
-3 or 15 boxes, and then accepts the right detections of the whole folder from the sheet.
+box, and drag until its IoU with the supplied box is 0.5. The assisted one also teaches whenever a class
+reaches 3 or 15 boxes, and then accepts the right detections of the whole folder from the sheet.
 
 One action is one click, key press or drag. A drag in a close-up sets the position, the heading, a face or a
 corner exactly. Choosing a class and "done, next" are one each. Moving the camera and waiting are free.

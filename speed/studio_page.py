@@ -12,11 +12,12 @@ from fewbox.studio.app import Studio
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 FIREFOX = shutil.which("firefox") or shutil.which("firefox-esr")
-PATIENCE = 60_000  # milliseconds
+PATIENCE = 300_000  # milliseconds
 
 _PIXEL = """async ([view, point, signs]) => {
+    const load = (name) => import(new URL(`${name}.js`, location));
     const [{ project }, { pointOf }, { selected }, scene, { cameras }] = await Promise.all(
-        ["camera", "geometry", "state", "scene", "close_ups"].map((name) => import(new URL(`${name}.js`, location))));
+        ["camera", "geometry", "state", "scene", "close_ups"].map(load));
     const [x, y] = project(cameras[view] ?? scene.camera(), point ?? pointOf(selected(), signs));
     const { left, top } = document.querySelector(`#${view} canvas`).getBoundingClientRect();
     return [left + x, top + y];

@@ -248,6 +248,21 @@ class TestInChromium:
         assert tab["height"].input_value() == "0.2"
         np.testing.assert_allclose(saved(tab).boxes.rows, cartons.rows[:1])
 
+    def test_a_scan_that_is_replaced_is_drawn_again_before_it_is_edited(
+        self, tab, cartons, table, shared_folder
+    ):
+        original = (shared_folder / "a.ply").read_bytes()
+        try:
+            write_ply(shared_folder / "a.ply", table[table[:, 0] < 0])
+            tab["selection"].wait_for(state="hidden")
+            tab.wait_for_scan()
+            click_on(tab, cartons[:1])
+            tab.drag("side", [0, 0, 1], [0, 0, 0.5])
+            np.testing.assert_allclose(saved(tab).boxes.center[0, :2], cartons.center[0, :2], atol=1e-6)
+            assert saved(tab).boxes.size[0, 2] == pytest.approx(0.15, abs=0.005)
+        finally:
+            (shared_folder / "a.ply").write_bytes(original)
+
     def test_a_double_click_accepts_one_box(self, reviewing):
         tab = reviewing
         tab.press("review")

@@ -112,7 +112,7 @@ class Editor:
         return self.reshape(file, old, with_size(row, np.median(sizes, axis=0), opened.origin))
 
     def rename(self, file: ScanFile, old: Annotation, label: str) -> Annotation:
-        """Names that differ only in case or spacing are one class, so such a change respells all its boxes."""
+        """Names that differ only in case or spacing are one class, so such a change respells it all."""
         label = " ".join(label.split())
         if label_key(label) != label_key(old.label):
             return self._correct(file, old, old.renamed(self._spelling(label)))

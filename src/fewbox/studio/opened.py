@@ -35,6 +35,11 @@ class OpenScan:
         self.origin = frame.points_to_model(np.zeros((1, 3)))[0]  # of the file: where a lidar mostly is
         self._overviews: dict[tuple[int, bool], DisplayCloud] = {}
 
+    @property
+    def frame_key(self) -> str:
+        """Differs where upright coordinates would mean another place in the file."""
+        return f"{self.frame.units} {self.frame.origin.tolist()} {self.frame.rotation.tolist()}"
+
     @cached_property
     def outdoors(self) -> bool:
         return outdoor_lidar(self.points, self.origin) is not None

@@ -1,4 +1,4 @@
-"""Candidate boxes for a click outdoors, and their merits. Lidar is too sparse for anything but the network."""
+"""Candidate boxes for a click outdoors, and their merits. Lidar is too sparse for flat patches."""
 
 import numpy as np
 

@@ -8,7 +8,10 @@ from fewbox.studio.opened import OpenScan, indices_within
 from fewbox.view.cloud import DisplayCloud
 
 _RECORD = np.dtype([("point", "<f4", 3), ("radius", "<f4"), ("color", "u1", 4)])
-_HEIGHT_COLORS = colormaps["turbo"](np.linspace(0.1, 0.9, 256), bytes=True)
+# Muted, so that boxes stand out.
+_HEIGHT_COLORS = (
+    colormaps["turbo"](np.linspace(0.1, 0.9, 256)) * [130, 130, 130, 0] + [65, 65, 65, 255]
+).astype(np.uint8)
 _INTENSITY_COLORS = colormaps["inferno"](np.linspace(0.25, 1, 256), bytes=True)
 _RANGE_POINTS = 20_000  # that set the ends of a colour scale
 _CLOSE_UP_REACH = 1.0  # round a box's centre, in its longest side

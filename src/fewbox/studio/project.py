@@ -101,10 +101,13 @@ class Project:
 
     def refresh(self) -> None:
         """Notices the files that other programs have added, removed or changed."""
-        if self._entries() != self._listed:
+        known = [file for file in self.files if file.name in self._labels]
+        stale = {file for file in known if self._labels[file.name][0] != stamp(file.current_label_path)}
+        # The labels in a file for many scans are read only when the folder is listed.
+        if self._entries() != self._listed or any(file.shared for file in stale):
             self._list()
         for file in self.files:
-            if file.name in self._labels and self._labels[file.name][0] != stamp(file.current_label_path):
+            if file in stale:
                 with suppress(FewboxError):
                     self.read(file)
                 self.changed()
@@ -174,7 +177,7 @@ class Project:
 def _swap(
     file: ScanFile, lists: dict[Kind, list[Annotation]], old: Annotation | None, new: Annotation | None
 ) -> Swap:
-    """Changes `lists`. Gives the pair with the extra keys that the file had, so that undo can restore them."""
+    """Changes `lists`. Gives the pair with the extra keys that the file had, for undo to restore."""
     at = None
     if old:
         if (at := old.index_in(lists[old.kind])) is None:

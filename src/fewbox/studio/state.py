@@ -51,6 +51,7 @@ def job_state(editor: Editor) -> Json:
 def scan_state(opened: OpenScan) -> Json:
     cloud = opened.overview()
     return {
+        "frame": opened.frame_key,
         "outline": cloud.outline[:500].tolist(),
         "angles": cloud.best_angles,
         "points": len(opened.points),

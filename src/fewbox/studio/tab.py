@@ -40,12 +40,14 @@ class Tab:
         self._palette, self._copied, self._lock = palette, Boxes.empty(), threading.Lock()
 
     def answer(self, name: str, request: Json) -> Json | bytes:
-        """`request` holds the `scan` and `minScore` that the page shows, and the method's `arguments`."""
+        """`request` holds the page's `scan`, `frame` and `minScore`, and the method's `arguments`."""
         self.editor.min_score = float(request["minScore"])
         if name in QUERIES:
             return QUERIES[name](self, request["scan"], **request["arguments"])
         with self._lock:
             self.file = file = self.project.file_named(request["scan"])
+            if request["frame"] and request["frame"] != self.editor.scans.open(file).frame_key:
+                raise FewboxError(f"{file.name}: the scan has changed since it was drawn")
             answer = EDITS[name](self, file, **request["arguments"])
             answer |= {"canUndo": bool(self.editor.done), "canRedo": bool(self.editor.undone)}
             if answer.get("goTo", file.name) != file.name or self.project.fault(file):
@@ -113,7 +115,7 @@ class Tab:
 
     @edit
     def refresh(self, file: ScanFile) -> Json:
-        return {}
+        return {"frame": self.editor.scans.open(file).frame_key}
 
     @edit
     def add(self, file: ScanFile, point: list[float], label: str, force: bool) -> Json:

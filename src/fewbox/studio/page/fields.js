@@ -35,7 +35,7 @@ function saveNumber(index, text, id) {
     if (typed && id) field.id === "name" ? edit("rename", { id, label: value }) : saveNumber(index, value, id);
     showFields();
   };
-  field.onkeydown = ({ key }) => key === "Escape" && delete field.dataset.typed;
+  field.addEventListener("keydown", ({ key }) => key === "Escape" && delete field.dataset.typed);
 });
 
 on("change", showFields);

@@ -38,5 +38,5 @@ export const step = (direction) =>
   });
 
 byId("search").oninput = show;
-byId("search").onkeydown = ({ key }) => key === "Enter" && openScan(() => state.folder.scans.find(matches)?.name);
+byId("search").addEventListener("keydown", ({ key }) => key === "Enter" && openScan(() => state.folder.scans.find(matches)?.name));
 on("change", () => (shown.name !== state.name || shown.scans !== state.folder.scans) && show());

@@ -6,9 +6,9 @@ const tab = crypto.randomUUID();
 const LOST = "The studio's server does not answer, so nothing more is saved. " +
   "If it has stopped, run fewbox studio again and open the address that it prints.";
 
-/** Gives JSON or an ArrayBuffer. An error's message is for the user. */
-export async function request(name, scan, args = {}) {
-  const body = JSON.stringify({ tab, scan, minScore: byId("score").valueAsNumber, arguments: args });
+/** Gives JSON or an ArrayBuffer. An error's message is for the user. `frame` is that of any coordinates. */
+export async function request(name, scan, args = {}, frame = null) {
+  const body = JSON.stringify({ tab, scan, frame, minScore: byId("score").valueAsNumber, arguments: args });
   const response = await fetch(name, { method: "POST", body }).catch(() => null);
   const lost = !response || response.status === 403; // as from a studio that has started since
   Object.assign(byId("lost"), { hidden: !lost, textContent: lost ? LOST : "" });

@@ -49,13 +49,13 @@ function enqueue(task) {
 
 /** Resolves to whether it was done. `draft` is shown meanwhile. */
 export async function edit(name, args = {}, draft = null) {
-  const scan = state.name;
+  const [scan, frame] = [state.name, state.scan?.frame];
   let done = false;
   update({ message: { text: "Working…" }, ...(draft && { draft }) });
   await enqueue(async () => {
     const id = successors.get(args.id) ?? args.id;
     const dropDraft = () => state.draft === draft && (state.draft = null);
-    const answer = await request(name, scan, { ...args, id }).catch((error) => {
+    const answer = await request(name, scan, { ...args, id }, frame).catch((error) => {
       dropDraft();
       throw new Error(`Not saved. ${error.message}`);
     });
@@ -110,7 +110,12 @@ export const poll = oneAtATime(async () => {
   version = answer.version;
   if (news) update({ job: answer.job, folder: answer.folder ?? state.folder });
   if (!answer.folder) return;
-  await enqueue(async () => state.scan && update(await request("refresh", state.name)));
+  await enqueue(async () => {
+    if (!state.scan) return;
+    const { frame, ...news } = await request("refresh", state.name);
+    if (frame === state.scan.frame) update(news);
+    else await load(state.name); // its file has been replaced
+  });
   emit("folder");
 });
 
