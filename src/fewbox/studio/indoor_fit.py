@@ -21,7 +21,8 @@ from fewbox.studio.surroundings import Surroundings, widening
 _SCALES = ((7.0, "visible"), (2.6, "visible"), (1.0, "whole"))
 # A convex piece of furniture is mostly a part, such as a seat; in a small heap it is mostly one thing.
 _PIECE_WEIGHTS = {"connected": 0.1, "convex": 0.2, "small solid": 0.5}
-_LEAST_FURNITURE = 0.08  # cubic metres. It is not tightened, and the surer it is, the less the pieces count
+_LEAST_FURNITURE = 0.08  # cubic metres
+_LENGTH_SPREAD, _LEAST_USUAL = 0.5, 0.1  # in the log of a class's longest sides, and a floor on its weight
 _SMALL = 0.5  # metres of reach
 _UNTIGHTENED = 0.85  # a proposal's own box counts for this much beside its tightened one
 _SURE = 0.5  # the score at which a proposal overrules the geometry's "floor or wall"
@@ -41,7 +42,11 @@ def indoor_fits(
     surroundings, pieces = geometry.result()
     if not (force or pieces) and (not surroundings or surroundings[-1].clicked_background):
         proposals = [one for one in proposals if one.score > _SURE and _rises_to(one.row, spot)]
-    return _ranked(proposals, pieces, surroundings, spot)
+    rows, merits = _ranked(proposals, pieces, surroundings, spot)
+    if len(sizes):
+        misfits = np.log(rows[:, 3:6].max(1) / np.median(sizes.max(1))) / _LENGTH_SPREAD
+        merits *= _LEAST_USUAL + np.exp(-(misfits**2) / 2)
+    return rows, merits
 
 
 def _ranked(
@@ -56,17 +61,15 @@ def _ranked(
     rows = np.reshape([*(one.row for one in proposals), *tightened, *(row for row, _ in pieces)], (-1, 7))
     rows[:, 3:6] = np.maximum(rows[:, 3:6], 0.02 * rows[:, 3:6].max(1, keepdims=True))  # flat things too
     overlap, modelled = box_iou(rows, rows), 2 * len(proposals)
-    merits = (overlap[:, :modelled] * np.tile([one.merit for one in proposals], 2)).max(1, initial=0)
+    # The surer the network is of a piece of furniture, the likelier all else is to be a part of it.
+    furniture = [one.score * one.holds_click * one.usual for one in proposals if _is_furniture(one)]
+    share = 1 - max(furniture, default=0)
+    weights = [one.merit * (1 if _is_furniture(one) else share) for one in proposals]
+    merits = (overlap[:, :modelled] * np.tile(weights, 2)).max(1, initial=0)
     merits[: len(proposals)] *= _UNTIGHTENED
-    share = 1 - max(
-        (one.score for one in proposals if _is_furniture(one) and one.holds_click > 0.5), default=0
-    )
     for kind, weight in _PIECE_WEIGHTS.items():
-        merits += (
-            share
-            * weight
-            * (overlap[:, modelled:] * [which == kind for _, which in pieces]).max(1, initial=0)
-        )
+        agreement = (overlap[:, modelled:] * [which == kind for _, which in pieces]).max(1, initial=0)
+        merits += share * weight * agreement
     return rows, merits
 
 
