@@ -134,7 +134,7 @@ def main_loop(tab, cartons):
         tab.press(button)
         assert sum(on_disk(tab, kind)) == count
         tab.page.locator("#sheet-count", has_not_text=caption).wait_for()
-    tab.key("Escape", "Enter")
+    tab.key("Escape", "Control+Enter")
     assert saved(tab).complete and current(tab) == "b"
 
 
@@ -328,7 +328,7 @@ class TestInChromium:
             tab.wait_for("totals", "4 scans done, 1 damaged")
             tab.type("search", "damaged")
             assert rows().count() == 1 and "c.ply" in tab["message"].inner_text()
-            tab.key("Enter")
+            tab.key("Control+Enter")
             assert tab["done"].is_disabled() and not (shared_folder / "c.json").exists()
         finally:
             (shared_folder / "c.ply").unlink()
@@ -380,7 +380,7 @@ class TestInChromium:
             shown = page.evaluate("import(new URL('state.js', location)).then(({ state }) => state.boxes)")
         finally:
             studio.close()
-        tab.key("Enter")
+        tab.key("Control+Enter")
         assert "nothing more is saved" in tab["lost"].inner_text() and not saved(tab, "b").complete
 
         with pytest.MonkeyPatch.context() as patch:
@@ -412,6 +412,8 @@ class TestInChromium:
             assert overlaps(saved(tab).boxes, objects)[0, 0] > 0.5
             tab.page.get_by_text("View", exact=True).click()
             tab.key("z")
+            tab["scene"].hover()
+            page.mouse.wheel(0, -400)
             tab.wait_for("shown", "round the camera's target")
             look(tab, "outdoors")
             assert tab["mode"].input_value() == "Height above ground"

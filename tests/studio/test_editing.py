@@ -120,6 +120,15 @@ def test_a_tilted_box_is_shown_and_reshaped_as_the_solid_that_it_is(angles):
     np.testing.assert_allclose(reshaped(box, upright.rows[0], frame).corners, box.corners, atol=1e-9)
 
 
+def test_respelling_a_tilted_label_tilts_no_other_box(folder, editor, file, cartons):
+    tilted = replace(cartons[:1], rotation=Rotation.from_euler("x", [[0.3]]).as_matrix())
+    write_labels(folder / "a.json", Labels(tilted, negatives=cartons[1:]))
+    editor.rename(file, editor.annotations(file)[0], "Carton")
+    after = read_labels(folder / "a.json")
+    assert list(after.negatives.labels) == ["Carton"] * 2 and after.negatives.rotation is None
+    np.testing.assert_allclose(after.boxes.corners, tilted.corners, atol=1e-8)
+
+
 def test_a_class_keeps_its_first_spelling(folder, editor, click):
     click(editor, 0, "milk carton")
     click(editor, 2, " Milk_Carton ")

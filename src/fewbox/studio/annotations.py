@@ -1,7 +1,9 @@
 """One box of a scan with all that its file says about it, and its shape as the screen has it."""
 
 import hashlib
+import math
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
@@ -40,10 +42,16 @@ class Annotation:
 
     def index_in(self, others: list["Annotation"]) -> int | None:
         """Allows for the rounding of a file."""
-        boxes = joined(others)
-        gaps = np.abs(boxes.corners - self.box.corners).max((1, 2), initial=0)
-        gaps[boxes.labels != self.label] = np.inf
-        return int(gaps.argmin()) if gaps.min(initial=np.inf) <= 1e-5 * self.box.size.max() else None
+        slack = 1e-5 * float(self.box.size.max())
+        for at, other in enumerate(others):
+            is_near = math.dist(self._center, other._center) <= slack and self.label == other.label
+            if is_near and np.abs(other.box.corners - self.box.corners).max() <= slack:
+                return at
+        return None
+
+    @cached_property
+    def _center(self) -> list[float]:
+        return self.box.center[0].tolist()
 
 
 def annotations_of(kind: Kind, boxes: Boxes, extras: list[dict[str, Any]] | None = None) -> list[Annotation]:

@@ -121,10 +121,12 @@ class Editor:
             saved = [one for one in self.annotations(other) if one.kind != "detection" and one.label != label]
             swaps = [(one, one.renamed(label)) for one in saved if label_key(one.label) == label_key(label)]
             changes += [Change(other, tuple(swaps))] if swaps else []
+        new = old.renamed(label)
         if old.kind == "detection":
-            changes.append(Change(file, ((None, old.renamed(label).as_kind("label")),)))
+            new = new.as_kind("label")
+            changes.append(Change(file, ((None, new),), self.scans.open(file).frame))
         self._commit(changes)
-        return old.renamed(label).as_kind("label" if old.kind == "detection" else old.kind)
+        return new
 
     def paste(self, file: ScanFile, boxes: Boxes) -> Annotation:
         """Labels, in the scan's coordinates. A copy that would lie on its original goes beside it."""
@@ -153,7 +155,11 @@ class Editor:
         for file, found in by_file.items():
             if kind == "label":
                 found = [found[at] for at in one_for_each_object(joined(found))]
-            changes.append(Change(file, tuple((None, one.as_kind(kind)) for one in found)))
+            labels = self.project.cached(file)
+            # Most folders are z-up, and then their scans need not be read.
+            turned = any(one.rotation is not None for one in (found[0].box, labels.boxes, labels.negatives))
+            frame = self.scans.open(file).frame if turned else None
+            changes.append(Change(file, tuple((None, one.as_kind(kind)) for one in found), frame))
         return sum(len(change.swaps) for change in self._commit(changes))
 
     def set_complete(self, file: ScanFile, complete: bool) -> None:

@@ -7,12 +7,11 @@ from collections import Counter
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import partial
 from pathlib import Path
 
 from fewbox.errors import FewboxError
 from fewbox.geometry.boxes import Boxes
-from fewbox.geometry.frame import Frame, standing_as
+from fewbox.geometry.frame import Frame
 from fewbox.io.folder import ScanFile, list_scans
 from fewbox.io.labels import Labels, Spellings
 from fewbox.io.labels.model import checked_boxes
@@ -37,7 +36,7 @@ class Change:
 
     file: ScanFile
     swaps: tuple[Swap, ...] = ()
-    frame: Frame | None = None  # of the scan. Without it, the new boxes show which way is up
+    frame: Frame | None = None  # of the scan; needed where boxes with and without a rotation may meet
     complete: tuple[bool | None, bool | None] | None = None  # before and after
 
     @property
@@ -128,8 +127,7 @@ class Project:
 
     def apply(self, change: Change) -> Change:
         """Saves the change on top of whatever the file holds now, and gives it as the file then has it."""
-        file, added = change.file, [new for _, new in change.swaps if new]
-        stand = change.frame.stood if change.frame else partial(standing_as, found=joined(added))
+        file, stand = change.file, change.frame.stood if change.frame else lambda boxes: boxes
         with self._lock:
             labels, extras = self.read(file), file.read_extra_keys()
             lists = {

@@ -82,7 +82,7 @@ const keys = {
   Z: ["Zoom to the box, or to the scan", () => (selected() ? showSelected() : showAll())],
   Delete: ["Delete", buttons.delete],
   Escape: ["Cancel a drag, or select nothing", () => (sheet.isOpen() ? sheet.close() : select(null)), true],
-  Enter: ["This scan is done, next", buttons.next],
+  "Ctrl+Enter": ["This scan is done, next", buttons.next],
   PageDown: ["Next scan", () => step(1), true],
   PageUp: ["Previous scan", () => step(-1), true],
   "Ctrl+C": ["Copy the box, or all labels", () => editSelected("copy") || edit("copy")],
@@ -112,7 +112,7 @@ addEventListener("keydown", (event) => {
     if (!event.isComposing && ["Enter", "Escape"].includes(key)) target.blur();
     if (!key.startsWith("Page")) return;
     target.blur();
-  } else if (target.matches("select, input, button, summary") && (key === "Enter" || (key in ARROWS && !target.matches("button, summary")))) {
+  } else if (key in ARROWS && target.matches("select, input")) {
     return; // a control that was reached with Tab keeps its own keys
   }
   const action = !event.altKey && actionFor(event);

@@ -5,7 +5,6 @@ import { axesOf, dot, minus } from "./geometry.js";
 
 export const POINT_BYTES = 20;
 const BACKGROUND = 0xff221b18;
-const WIDEST = 9; // pixels, of a point
 const PICK_RADIUS = 7; // pixels
 const SHADE = 45; // how much darker a point gets for lying behind its neighbours
 
@@ -23,8 +22,8 @@ export class Raster {
     this.depths.fill(Infinity);
   }
 
-  /** Points in the cube `skip` are left out, and those outside the box `bright` are dimmed. */
-  draw(cloud, { size = 1, narrowest = 1, most = Infinity, skip, bright } = {}) {
+  /** Widths are in pixels. Points in the cube `skip` are left out, and those outside the box `bright` are dimmed. */
+  draw(cloud, { size = 1, narrowest = 1, widest = narrowest, most = Infinity, skip, bright } = {}) {
     const { eye, right, up, forward, focal, width, height, parallel, near, far = Infinity } = this.camera;
     const [[ex, ey, ez], [rx, ry, rz], [ux, uy, uz], [fx, fy, fz]] = [eye, right, up, forward];
     const [floats, words, { colors, depths }] = [new Float32Array(cloud), new Uint32Array(cloud), this];
@@ -37,7 +36,7 @@ export class Raster {
       if (depth <= near || depth > far) continue;
       if (Math.abs(x - sx) < reach && Math.abs(y - sy) < reach && Math.abs(z - sz) < reach) continue;
       const zoom = parallel ? focal : focal / depth;
-      const side = Math.max(narrowest, Math.min(WIDEST, (1.7 * size * floats[at + 3] * zoom + 0.5) | 0));
+      const side = Math.max(narrowest, Math.min(widest, (1.7 * size * floats[at + 3] * zoom + 0.5) | 0));
       const left = Math.round(width / 2 + zoom * (x * rx + y * ry + z * rz) - side / 2);
       const top = Math.round(height / 2 - zoom * (x * ux + y * uy + z * uz) - side / 2);
       if (left < 0 || top < 0 || left + side > width || top + side > height) continue;

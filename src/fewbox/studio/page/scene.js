@@ -28,7 +28,10 @@ function paintPoints() {
   const now = camera();
   if (raster?.image.width !== now.width || raster.image.height !== now.height) raster = new Raster(now);
   raster.clear(now);
-  const options = { size: byId("point-size").valueAsNumber, narrowest: state.scan?.outdoors ? 2 : 1, most: moving ? MOVING_POINTS : Infinity };
+  const size = byId("point-size").valueAsNumber;
+  // Indoors, points close up into surfaces. Lidar is too sparse for that, and reads better as dots.
+  const [narrowest, widest] = (state.scan?.outdoors ? [2, 3] : [1, 9]).map((pixels) => Math.max(1, Math.round(size * pixels)));
+  const options = { size, narrowest, widest, most: moving ? MOVING_POINTS : Infinity };
   if (overview) raster.draw(overview, { ...options, skip: detail });
   if (detail) raster.draw(detail.cloud, options);
   raster.shade();

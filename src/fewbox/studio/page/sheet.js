@@ -3,7 +3,7 @@
 import { byId, element } from "./dom.js";
 import { captionOf, drawCloseUp } from "./drawing.js";
 import { oneAtATime, request } from "./server.js";
-import { complain, edit, on, openScan, state } from "./state.js";
+import { complain, edit, on, openScan, select, state } from "./state.js";
 
 const CARD = [110, 110]; // pixels of each close-up
 
@@ -59,6 +59,7 @@ export function open() {
   showChoice();
   byId("sheet-count").textContent = "Drawing the close-ups…";
   sheet.hidden = false;
+  select(null);
   load();
 }
 
