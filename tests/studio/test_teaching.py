@@ -10,7 +10,7 @@ from fewbox.geometry.boxes import Boxes
 from fewbox.io.labels import Labels
 from fewbox.model.file import BUNDLED_MODEL
 from fewbox.model.submodel import Submodel
-from fewbox.nn.network import Network
+from fewbox.nn.build import build_network
 from fewbox.nn.settings import NetworkSettings
 from fewbox.studio.kept_model import KEPT_MODEL, KeptModel
 
@@ -51,7 +51,7 @@ def test_a_failed_teach_says_why_and_frees_the_button(teacher, file):
 def test_a_model_with_no_instant_teach_is_fine_tuned_at_once_and_a_failed_save_is_told(
     new_teacher, folder, cartons
 ):
-    network = Network(NetworkSettings(classifier="linear"), 1).eval()
+    network = build_network(NetworkSettings(classifier="linear"), 1).eval()
     teacher = new_teacher(base=Detector([Submodel(network, ("old",), ("old",))]))
     teacher.project.files[0].save_labels(Labels(cartons[:1]))
     (folder / KEPT_MODEL).parent.touch()
