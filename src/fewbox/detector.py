@@ -4,7 +4,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import torch
 
 from fewbox.common.arguments import checked
@@ -22,7 +21,7 @@ from fewbox.geometry.tiles import best_of_overlapping
 from fewbox.io.labels import Spellings
 from fewbox.io.scans import as_scan_and_mask
 from fewbox.model.file import BUNDLED_MODEL, load_model, save_model
-from fewbox.model.inference import find_classes, find_objects
+from fewbox.model.inference import find_classes
 from fewbox.model.masks import PointMasks
 from fewbox.model.rejections import without_rejected
 from fewbox.model.submodel import Submodel
@@ -189,10 +188,6 @@ class Detector:
             `for found in detector.track("drive.bag"): print(found.ids)`
         """
         return self.stream(min_score, up, units, classes).run(frames, poses)
-
-    def propose(self, points: np.ndarray, scale: float = 1.0, extent: str = "whole") -> Boxes:
-        """Boxes round whatever `scale` makes as large as furniture, in (N, 3) upright points in metres."""
-        return find_objects(self.submodels[0], (points * scale).astype(np.float32), extent).scaled(1 / scale)
 
     @checked
     def teach(
