@@ -19,6 +19,8 @@ from fewbox.studio.surroundings import Surroundings, widening
 # How much to enlarge the scan for the network, and which box to ask for. Much of a piece of furniture is
 # hidden, so its box is the whole one.
 _SCALES = ((7.0, "visible"), (2.6, "visible"), (1.0, "whole"))
+# Chairs and the like get a second pass, enlarged, which boxes them more tightly but scores them lower.
+_SMALL_FURNITURE, _CLOSER_SCALE, _CLOSER_WEIGHT = 1.25, 1.5, 1.5  # the first in metres
 # A convex piece of furniture is mostly a part, such as a seat; in a small heap it is mostly one thing.
 _PIECE_WEIGHTS = {"connected": 0.1, "convex": 0.2, "small solid": 0.5}
 _LEAST_FURNITURE = 0.08  # cubic metres
@@ -39,6 +41,9 @@ def indoor_fits(
             for scale, extent in _SCALES
             for one in propose(submodel, opened.points, spot, scale, extent, submodel.band, sizes)
         ]
+        if any(map(_is_small_furniture, proposals)):
+            closer = propose(submodel, opened.points, spot, _CLOSER_SCALE, "whole", submodel.band, sizes)
+            proposals += filter(_is_small_furniture, closer)
     surroundings, pieces = geometry.result()
     if not (force or pieces) and (not surroundings or surroundings[-1].clicked_background):
         proposals = [one for one in proposals if one.score > _SURE and _rises_to(one.row, spot)]
@@ -64,7 +69,8 @@ def _ranked(
     # The surer the network is of a piece of furniture, the likelier all else is to be a part of it.
     furniture = [one.score * one.holds_click * one.usual for one in proposals if _is_furniture(one)]
     share = 1 - max(furniture, default=0)
-    weights = [one.merit * (1 if _is_furniture(one) else share) for one in proposals]
+    weights = np.array([one.merit * (1 if _is_furniture(one) else share) for one in proposals])
+    weights *= [_CLOSER_WEIGHT if one.scale == _CLOSER_SCALE else 1 for one in proposals]
     merits = (overlap[:, :modelled] * np.tile(weights, 2)).max(1, initial=0)
     merits[: len(proposals)] *= _UNTIGHTENED
     for kind, weight in _PIECE_WEIGHTS.items():
@@ -94,7 +100,11 @@ def _pieces(points: np.ndarray, spot: np.ndarray) -> tuple[list[Surroundings], l
 
 
 def _is_furniture(proposal: Proposal) -> bool:
-    return proposal.scale == _SCALES[-1][0] and proposal.row[3:6].prod() > _LEAST_FURNITURE
+    return proposal.scale <= _CLOSER_SCALE and proposal.row[3:6].prod() > _LEAST_FURNITURE
+
+
+def _is_small_furniture(proposal: Proposal) -> bool:
+    return _is_furniture(proposal) and proposal.row[3:6].max() < _SMALL_FURNITURE
 
 
 def _rises_to(row: np.ndarray, spot: np.ndarray) -> bool:
