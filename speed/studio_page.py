@@ -1,4 +1,4 @@
-"""Works the studio in a headless browser as a person would. The timings and the tests share it."""
+"""Works the studio in headless Chromium as a person would. The timings and the tests share it."""
 
 import shutil
 from collections.abc import Iterator
@@ -11,10 +11,13 @@ from playwright.sync_api import Browser, Locator, Page, expect, sync_playwright
 from fewbox.studio.app import Studio
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
-FIREFOX = shutil.which("firefox") or shutil.which("firefox-esr")
 PATIENCE = 300_000  # milliseconds
 
-_PIXEL = """async ([view, point, signs]) => {
+SETTLED = """async () => {
+    do await new Promise(requestAnimationFrame); while (document.body.ariaBusy === "true");
+    await new Promise(requestAnimationFrame);
+}"""
+PIXEL = """async ([view, point, signs]) => {
     const load = (name) => import(new URL(`${name}.js`, location));
     const [{ project }, { pointOf }, { selected }, scene, { cameras }] = await Promise.all(
         ["camera", "geometry", "state", "scene", "close_ups"].map(load));
@@ -28,15 +31,6 @@ _PIXEL = """async ([view, point, signs]) => {
 def chromium() -> Iterator[Browser]:
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=CHROMIUM, args=["--enable-unsafe-swiftshader"])
-        yield browser
-        browser.close()
-
-
-@contextmanager
-def firefox() -> Iterator[Browser]:
-    """Mozilla's own build, by WebDriver BiDi."""
-    with sync_playwright() as playwright:
-        browser = playwright.firefox.launch(executable_path=FIREFOX, channel="moz-firefox", timeout=PATIENCE)
         yield browser
         browser.close()
 
@@ -69,12 +63,7 @@ class StudioPage:
 
     def settle(self) -> None:
         """Returns when every edit has been answered and drawn."""
-        self.page.evaluate(
-            """async () => {
-                do await new Promise(requestAnimationFrame); while (document.body.ariaBusy === "true");
-                await new Promise(requestAnimationFrame);
-            }"""
-        )
+        self.page.evaluate(SETTLED)
 
     def key(self, *keys: str) -> None:
         for key in keys:
@@ -94,11 +83,11 @@ class StudioPage:
 
     def pixel_of(self, point: np.ndarray) -> list[float]:
         """Where a point of the open scan's upright frame is in the window."""
-        return self.page.evaluate(_PIXEL, ["scene", point.tolist(), None])
+        return self.page.evaluate(PIXEL, ["scene", point.tolist(), None])
 
     def pixel_on_box(self, view: str, signs: Any) -> list[float]:
         """Of the selected box. `signs` run from -1 to 1 along each of its axes."""
-        return self.page.evaluate(_PIXEL, [view, None, list(map(float, signs))])
+        return self.page.evaluate(PIXEL, [view, None, list(map(float, signs))])
 
     def click(self, point: np.ndarray) -> None:
         self.page.mouse.click(*self.pixel_of(point))

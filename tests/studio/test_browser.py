@@ -424,16 +424,3 @@ class TestInChromium:
                 assert time.monotonic() < deadline
         finally:
             studio.close()
-
-
-@pytest.mark.slow
-@pytest.mark.skipif(not driving.FIREFOX, reason="Firefox is not installed")
-def test_the_main_loop_in_firefox(folder, cartons):
-    studio = Studio(folder, port=0, up="z", units="m", steps=1)
-    try:
-        with driving.firefox() as browser:
-            tab = driving.StudioPage(driving.new_page(browser), studio)
-            main_loop(tab, cartons)
-            assert not tab.errors
-    finally:
-        studio.close()
