@@ -15,7 +15,6 @@ import sys
 import tempfile
 from pathlib import Path
 
-import numpy as np
 from scipy.spatial import KDTree
 
 from fewbox import Detector
