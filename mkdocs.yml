@@ -55,6 +55,7 @@ plugins:
           paths: [src]
           options:
             docstring_style: google
+            extensions: [docs/site_hooks.py]
             heading_level: 3
             members_order: source
             filters: ["!^_"]

@@ -2,10 +2,19 @@
 
 from pathlib import Path
 
+import griffe
 from mkdocs.structure.files import File
 
 ROOT = Path(__file__).parents[1]
 PAGES = {"README.md": "index.md", "CONTRIBUTING.md": "contributing.md", "NOTICE": "notice.md"}
+
+
+class Doctests(griffe.Extension):
+    """Griffe shows `>>>` lines as code only under the heading "Examples"."""
+
+    def on_instance(self, *, obj, **_):
+        if obj.docstring and ">>>" in obj.docstring.value:
+            obj.docstring.value = obj.docstring.value.replace("Example:\n", "Examples:\n")
 
 
 def on_files(files, config):
