@@ -96,7 +96,8 @@ def test_the_tutorial_runs_in_an_empty_folder_and_corrects_a_mistake(tmp_path, m
     for language, code in re.findall(r"^```(sh|python)\n(.*?)^```", TUTORIAL.read_text("utf-8"), re.M | re.S):
         run(code) if language == "sh" else exec(code, session)
     corrected = read_labels(Path("corrected/simulated-0-00003.json")).boxes
-    assert len(corrected) == len(session["review"]["boxes"]) == 1  # as in its picture
+    assert len(corrected) == len(session["review"]["boxes"]) == 1  # as in its pictures
+    assert session["review"]["negatives"], "the model no longer makes the mistake that the tutorial shows"
     assert len(session["found"])
 
 
