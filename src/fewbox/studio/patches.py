@@ -80,7 +80,7 @@ def find_patches(points: np.ndarray) -> Patches:
     offsets = grouped - centers[patch_ids[order]]
     spread = np.add.reduceat(offsets[:, :, None] * offsets[:, None], starts)
     planes = np.array([least_eigenvector(*upper)[:3] for upper in spread[:, *np.triu_indices(3)].tolist()])
-    sky = np.add.reduceat(open_sky(points, 0.8 * np.minimum(gaps[:, 4], 2 * spacing), 12)[order], starts)
+    sky = np.add.reduceat(open_sky(points, 0.8 * np.minimum(gaps[:, 4], 2 * spacing), 8)[order], starts)
     planes[(planes * sky).sum(1) < 0] *= -1
     pairs = np.bincount(
         (patch_ids[:, None] * len(sizes) + patch_ids[near]).ravel(), minlength=len(sizes) ** 2

@@ -18,8 +18,8 @@ from fewbox.nn.predictions import pool_objects
 from fewbox.studio.opened import indices_within
 from fewbox.studio.sizes import shape_of
 
-_REACH = 2.6  # round the click, at the model's scale
-_MOST_POINTS, _MOST_MASKED, _MOST_PROPOSALS = 30_000, 800, 3
+_REACH = {"whole": 2.6, "visible": 1.8}  # round the click, at the model's scale; a hidden part needs more
+_MOST_POINTS, _MOST_MASKED, _MOST_PROPOSALS = 20_000, 800, 3
 _MASK_MARGIN = np.array([0.02, 0.02, 0])  # that a whole box leaves round its points, at the model's scale
 
 
@@ -49,7 +49,7 @@ def propose(
 
     A whole box is drawn toward the (n, 3) `sizes`, and then grown to hold the points of its mask.
     """
-    near = points[indices_within(points, spot, _REACH / scale, _MOST_POINTS)] * np.float32(scale)
+    near = points[indices_within(points, spot, _REACH[extent] / scale, _MOST_POINTS)] * np.float32(scale)
     spot, network, to_metres = spot * scale, submodel.folded, np.array([1 / scale] * 6 + [1])
     if not len(near):
         return []

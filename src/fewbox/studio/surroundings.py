@@ -12,7 +12,8 @@ from fewbox.studio.patches import NEIGHBOURS, Patches, find_patches
 
 _REACHES = (0.05, 0.15, 0.45, 1.35, 4.0, 12.0)  # metres from the click
 _USUAL_START = 2
-_PATCH_POINTS = 9000
+# Of one neighbourhood. In a large scan, finding them takes much of the time that a click has.
+_PATCH_POINTS, _PATCH_POINTS_IF_LARGE, _LARGE_SCAN = 9000, 6000, 1_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,20 +35,21 @@ class Surroundings:
 
 def widening(points: np.ndarray, spot: np.ndarray) -> Iterator[Surroundings]:
     """Ever wider and coarser, until the whole scan is in. Only a dense scan starts below a mug's size."""
-    first = sum(count_within(points, spot, reach) < 4 * _PATCH_POINTS for reach in _REACHES[:_USUAL_START])
+    most = _PATCH_POINTS if len(points) < _LARGE_SCAN else _PATCH_POINTS_IF_LARGE
+    first = sum(count_within(points, spot, reach) < 4 * most for reach in _REACHES[:_USUAL_START])
     for reach in _REACHES[first:]:
-        near = _downsampled(points[indices_within(points, spot, reach, 5 * _PATCH_POINTS)], reach)
+        near = _downsampled(points[indices_within(points, spot, reach, 5 * most)], reach, most)
         if len(near) > 4 * NEIGHBOURS:
             yield _segmented(near, spot, reach)
         if count_within(points, spot, reach) >= len(points):
             return
 
 
-def _downsampled(points: np.ndarray, reach: float) -> np.ndarray:
+def _downsampled(points: np.ndarray, reach: float, most: int) -> np.ndarray:
     kept, voxel = points, reach / 90
-    while len(kept) > _PATCH_POINTS:
+    while len(kept) > most:
         kept = points[voxel_downsample(points, voxel)]
-        voxel *= max(1.1, np.sqrt(len(kept) / _PATCH_POINTS))
+        voxel *= max(1.1, np.sqrt(len(kept) / most))
     return kept
 
 
