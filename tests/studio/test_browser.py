@@ -149,10 +149,17 @@ class TestInChromium:
         click_on(tab, Boxes.from_rows([0, -0.3, 0, 0, 0, 0, 0], [""]))
         assert on_disk(tab)[0] == 1 and tab["selection"].is_hidden()
 
-    def test_each_face_is_pulled_alone_in_the_scene_and_the_close_ups(self, tab, cartons):
+    @pytest.mark.parametrize(
+        "views",
+        [
+            {"scene": (0, 1, 2)},
+            pytest.param({"top": (0, 1), "side": (0, 2), "front": (1, 2)}, marks=pytest.mark.slow),
+        ],
+    )
+    def test_each_face_is_pulled_alone(self, tab, cartons, views):
         tab.key("z")
         look(tab, "selected")
-        for view, axes in {"scene": (0, 1, 2), "top": (0, 1), "side": (0, 2), "front": (1, 2)}.items():
+        for view, axes in views.items():
             for axis, side in ((axis, side) for axis in axes for side in (-1, 1)):
                 before, outward = saved(tab).boxes, side * np.eye(3)[axis]
                 tab.drag(view, outward, 1.35 * outward if view == "scene" else 0.8 * outward)

@@ -199,7 +199,7 @@ for x in itertools.count():
 """
 
 
-@pytest.mark.parametrize("delay", [0.0, 0.013, 0.05])
+@pytest.mark.parametrize("delay", [0.013, *(pytest.param(one, marks=pytest.mark.slow) for one in (0, 0.05))])
 def test_a_kill_in_the_middle_of_edits_loses_none_that_was_saved(folder, delay):
     with subprocess.Popen([sys.executable, "-c", ENDLESS_EDITS, folder], stdout=subprocess.PIPE) as editing:
         editing.stdout.readline()
