@@ -18,6 +18,7 @@ import fewbox.teaching
 from fewbox.cli import app
 from fewbox.io.labels import Labels, read_labels, write_labels
 from fewbox.io.scans import write_ply
+from fewbox.ops import box_iou
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -96,8 +97,10 @@ def test_the_tutorial_runs_in_an_empty_folder_and_corrects_a_mistake(tmp_path, m
     for language, code in re.findall(r"^```(sh|python)\n(.*?)^```", TUTORIAL.read_text("utf-8"), re.M | re.S):
         run(code) if language == "sh" else exec(code, session)
     corrected = read_labels(Path("corrected/simulated-0-00003.json")).boxes
-    assert len(corrected) == len(session["review"]["boxes"]) == 1  # as in its pictures
-    assert session["review"]["negatives"], "the model no longer makes the mistake that the tutorial shows"
+    review = read_labels(Path("project/simulated-0-00003.json"))
+    assert (box_iou(corrected.rows, review.boxes.rows) > 0.25).any()
+    assert len(review.negatives), "the model no longer makes the mistake that the tutorial shows"
+    assert (box_iou(corrected.rows, review.negatives.rows) < 0.5).all()
     assert len(session["found"])
 
 
