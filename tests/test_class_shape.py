@@ -68,6 +68,11 @@ def test_a_long_object_seen_from_its_end_gets_its_hidden_length():
     assert ops.box_iou(box[None], np.array([[10.85, 0, 0.4, *SIZE, 0]])) > 0.9
 
 
+def test_a_short_box_is_not_turned_where_the_network_cuts_the_examples_short_too():
+    short = np.array([[10, 0, 0.4, 1.3, 0.8, 0.7, 0.2]])
+    assert apply_shape(shape(bias=0.3), objects(short))[0][0, 6] == 0.2
+
+
 def test_odd_sizes_lose_score():
     boxes = np.tile([0, 0, 0, *SIZE, 0], (3, 1))
     boxes[:, 3] *= np.exp(0.1 * ODD_SIZE_SPREADS * np.array([0, 1, 4]))

@@ -14,6 +14,7 @@ ODD_SIZE_SPREADS = 3.0  # a size this many standard deviations from the examples
 OF_ONE_SIZE = (0.17, 0.27)  # spreads between which a class turns from having a size to coming in any
 LEAST_TRUST = 0.1  # in the size of a class that comes in any
 ELONGATED = 4.0  # standard deviations by which a class's length exceeds its width
+MOST_LENGTH_BIAS = 0.07
 HIDDEN_ERROR = 2.0  # in the log of a side that cannot be seen
 
 
@@ -36,7 +37,8 @@ class ClassShape(NamedTuple):
         """The log of the length under which a box is taken for an end of a long object of one size."""
         length, width, _ = self.size
         is_long = length - width > ELONGATED * max(self.spread[:2]) and self.trust > 0.5
-        return (length + width) / 2 if is_long else -100.0
+        # Where the network cuts even the examples short, a short box says nothing about the side seen.
+        return (length + width) / 2 if is_long and self.bias[0] < MOST_LENGTH_BIAS else -100.0
 
     @staticmethod
     def from_json(fields: dict[str, Any]) -> "ClassShape":
