@@ -32,7 +32,7 @@ def main() -> None:
     )
     for name, grids in GRIDS.items():
         scans = [read_scan(path).points for path in sorted((options.data / name).glob("*.ply"))]
-        times = [fastest(partial(detector.detect, points), 3, 0) for points in scans]
+        times = [fastest(partial(detector.detect, points), 3, 1) for points in scans]
         pillars, median = baseline["forward_ms"] * grids, statistics.median(times)
         points = statistics.median_low(map(len, scans))
         row(name, points, median, max(times), pillars, ratio(pillars, median))

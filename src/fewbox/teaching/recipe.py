@@ -1,4 +1,4 @@
-"""The settings of teaching. docs/model-card.md shows what each ingredient contributes."""
+"""The settings of teaching."""
 
 from dataclasses import dataclass
 
