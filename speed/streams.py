@@ -74,14 +74,14 @@ def main() -> None:
     for name, frames in ("Simulated 64-beam sweep, cars", sweeps), ("Real sweep, cars", real):
         timed(name, cars.stream().update, frames, options.frames, len(frames[0]))
     stream, frames = (
-        taught(options, "tabletop", ("carton",)).stream(),
+        taught(options, "tabletop", ("cylinder",)).stream(),
         depth_frames(options.data / "scans/learn35.pcd"),
     )
 
     def update(depth: np.ndarray) -> object:
         return stream.update(scan_from_depth(depth, KINECT))
 
-    timed("640 x 480 depth, cartons", update, frames, options.frames, int(np.count_nonzero(frames[0])))
+    timed("640 x 480 depth, cylinders", update, frames, options.frames, int(np.count_nonzero(frames[0])))
 
 
 if __name__ == "__main__":

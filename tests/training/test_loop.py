@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import pytest
 import torch
+from threadpoolctl import ThreadpoolController
 
 from fewbox import FewboxError
 from fewbox.nn.build import build_network
@@ -113,3 +114,17 @@ def test_orthogonalising_a_padded_matrix_keeps_its_directions(monkeypatch, bfloa
     assert torch.allclose(values, values.diag().diag(), atol=tolerance)
     assert 0.6 < values.diag().min() < values.diag().max() < 1.25
     assert not padded[12:].any()
+
+
+def test_numpy_starts_no_threads_of_its_own_while_scenes_are_prepared(scenes):
+    stage, counts = new_stage(scenes, 1), []
+
+    def batches(number):
+        counts.extend(one["num_threads"] for one in pools.info())
+        return stage.batches(number)
+
+    if not (pools := ThreadpoolController().select(threading_layer="pthreads")).info():
+        pytest.skip("NumPy's BLAS has no threads of its own here")
+    with pools.limit(limits=2):
+        train(replace(stage, batches=batches), Run())
+        assert set(counts) == {1} and {one["num_threads"] for one in pools.info()} == {2}

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import torch
+from threadpoolctl import ThreadpoolController
 from torch import Tensor, distributed, nn
 from torch.nn.parallel import DistributedDataParallel
 from torch.optim import Optimizer
@@ -82,7 +83,9 @@ def train(stage: Stage, run: Run) -> list[dict[str, float]]:
     # Batch norms and prototype banks, which a bad batch spoils before its loss is known.
     buffers = [buffer for buffer in objective.buffers() if buffer.is_floating_point()]
     last_save = time.monotonic()
-    with torch.random.fork_rng([run.device] if run.device.type == "cuda" else []):
+    # Scenes are prepared on PyTorch's OpenMP threads, where NumPy's own BLAS threads may hang.
+    numpy_blas = ThreadpoolController().select(threading_layer="pthreads")
+    with torch.random.fork_rng([run.device] if run.device.type == "cuda" else []), numpy_blas.limit(limits=1):
         for batch in _load(stage.batches, range(done * ranks + rank, steps * ranks, ranks), run):
             _seed(run, done * ranks + rank)
             snapshot = torch.cat([buffer.flatten() for buffer in buffers] or [torch.empty(0)])
