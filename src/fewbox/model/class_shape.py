@@ -14,7 +14,7 @@ ODD_SIZE_SPREADS = 3.0  # a size this many standard deviations from the examples
 OF_ONE_SIZE = (0.17, 0.27)  # spreads between which a class turns from having a size to coming in any
 LEAST_TRUST = 0.1  # in the size of a class that comes in any
 ELONGATED = 4.0  # standard deviations by which a class's length exceeds its width
-MOST_LENGTH_BIAS = 0.07
+MOST_LENGTH_BIAS = 0.07  # the log by which the network may cut the examples short, for the end-on rule
 HIDDEN_ERROR = 2.0  # in the log of a side that cannot be seen
 
 

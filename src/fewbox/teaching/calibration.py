@@ -11,11 +11,12 @@ from fewbox import ops
 from fewbox.common.thresholds import DEFAULT_MIN_SCORE
 from fewbox.geometry.tiles import best_of_overlapping
 from fewbox.model.decoding import class_probabilities, decode, recalibrated
+from fewbox.model.rejections import SAME_BOX_IOU
 from fewbox.model.submodel import Submodel
 from fewbox.teaching.candidates import Candidates
 from fewbox.teaching.prototypes import left_out_cosines
 
-HIT_IOU, SAME_BOX_IOU = 0.25, 0.5
+HIT_IOU = 0.25
 LEAST_SCORE = 0.005
 # An unlabelled detection is as likely right as wrong at this share of its class's typical score, and the odds
 # rise with this power of the score.

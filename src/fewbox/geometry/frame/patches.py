@@ -72,10 +72,7 @@ def _neighbour_distances(points: np.ndarray) -> np.ndarray:
     squares = np.empty(len(x), np.float32)
     bits = squares.view(np.int32)  # positive floats order like their bits, whose minimum vectorises
     for probe in range(_PROBES):
-        probe_x, probe_y, probe_z = x[probe], y[probe], z[probe]
-        for i in range(len(x)):
-            dx, dy, dz = x[i] - probe_x, y[i] - probe_y, z[i] - probe_z
-            squares[i] = dx * dx + dy * dy + dz * dz
+        _fill_squared_distances(x, y, z, probe, squares)
         last = np.int32(0)
         for _ in range(_NEIGHBOURS):
             least = np.int32(0x7F000000)
@@ -99,9 +96,7 @@ def _patches(points: np.ndarray) -> np.ndarray:
     seed, limit = 0, np.float32(0.01)
     for patch in range(PATCHES):
         seed_x, seed_y, seed_z = x[seed], y[seed], z[seed]
-        for i in range(len(x)):
-            dx, dy, dz = x[i] - seed_x, y[i] - seed_y, z[i] - seed_z
-            squares[i] = dx * dx + dy * dy + dz * dz
+        _fill_squared_distances(x, y, z, seed, squares)
         widest = np.int32(0)
         for i in range(len(x)):
             gaps[i] = min(gaps[i], bits[i])
@@ -143,3 +138,12 @@ def _patches(points: np.ndarray) -> np.ndarray:
         patches[6, patch] = roughness if n > 4 else 2.0
         patches[7, patch] = np.sqrt(limit * _PATCH_POINTS / n)
     return patches
+
+
+@kernel(inline=True)
+def _fill_squared_distances(x: np.ndarray, y: np.ndarray, z: np.ndarray, one: int, out: np.ndarray) -> None:
+    """From the point of index `one` to every point."""
+    one_x, one_y, one_z = x[one], y[one], z[one]
+    for i in range(len(x)):
+        dx, dy, dz = x[i] - one_x, y[i] - one_y, z[i] - one_z
+        out[i] = dx * dx + dy * dy + dz * dz
